@@ -1,0 +1,87 @@
+"""Stalwart: agents that touch money and records.
+
+The public names are those here, in `stalwart_agents.plugin` and in `stalwart_agents.testing`.
+Every other module is private, and may change in any release.
+"""
+
+from .agent import Agent
+from .catalogue import TOOL_WORDS, Tool, tool
+from .declare import AgentFile, load
+from .errors import (
+    AgentFileError,
+    BudgetSpent,
+    DecisionRefused,
+    HunterUnavailable,
+    LicenceRequired,
+    ModelKeyMissing,
+    ModelUnavailable,
+    NotVerified,
+    OutcomeUnknown,
+    RulebookNotHeld,
+    RunTooLong,
+    StalwartError,
+    StateConflict,
+    StorageError,
+    ThumbRefused,
+    ToolSaid,
+    ToolUnavailable,
+    UsageError,
+)
+from .runtime.hindsight import Replayed
+from .runtime.stepper import Position, Stepper
+from .types import (
+    Call,
+    CallResult,
+    Context,
+    Entry,
+    Message,
+    Plan,
+    Reply,
+    StreamEvent,
+    Trail,
+    Usage,
+    Verdict,
+    Waiting,
+)
+
+__all__ = [
+    "TOOL_WORDS",
+    "Agent",
+    "AgentFile",
+    "AgentFileError",
+    "BudgetSpent",
+    "Call",
+    "CallResult",
+    "Context",
+    "DecisionRefused",
+    "Entry",
+    "HunterUnavailable",
+    "LicenceRequired",
+    "Message",
+    "ModelKeyMissing",
+    "ModelUnavailable",
+    "NotVerified",
+    "OutcomeUnknown",
+    "Plan",
+    "Position",
+    "Replayed",
+    "Reply",
+    "RulebookNotHeld",
+    "RunTooLong",
+    "StalwartError",
+    "StateConflict",
+    "Stepper",
+    "StorageError",
+    "StreamEvent",
+    "ThumbRefused",
+    "Tool",
+    "ToolSaid",
+    "ToolUnavailable",
+    "Trail",
+    "Usage",
+    "UsageError",
+    "Verdict",
+    "Waiting",
+    "load",
+    "tool",
+]

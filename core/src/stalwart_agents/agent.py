@@ -1,0 +1,348 @@
+"""`Agent`: the public face of the runtime."""
+
+from __future__ import annotations
+
+import os
+import sys
+import threading
+from collections.abc import AsyncIterator, Iterator, Mapping
+from datetime import timedelta
+from pathlib import Path
+from typing import Any, Self, cast
+
+from .catalogue import Catalogue
+from .declare import AgentFile, Spelling, load, resolve
+from .errors import AgentFileError, Place, Problem, UsageError, suggest
+from .journal import Address, Event, Head, unseal, views
+from .plugin import Clock
+from .plugin.registry import how_to_install
+from .runtime import concurrency, decisions, hindsight, reading, requests, turns, upkeep
+from .runtime.engine import Engine
+from .runtime.session import opened
+from .runtime.stepper import Stepper
+from .shapes import seconds
+from .types import Call, CallResult, Entry, Plan, Reply, StreamEvent, Verdict, Waiting
+
+_Values = Mapping[str, Any] | None
+
+
+class Agent:
+    """An agent, and those that it can hand off to. One Agent is safe to share between threads.
+
+    Every key of the agent file is a keyword. They are read and checked on first use.
+    """
+
+    def __init__(self, name: str = "agent", *, clock: Clock | Any = None, **keys: Any) -> None:
+        caller = sys._getframe(1)
+        self.name = name
+        self._spelling = Spelling(
+            name, keys, Place(caller.f_code.co_filename, caller.f_lineno), Path.cwd()
+        )
+        self._clock, self._mutex = clock, threading.Lock()
+        self._resolved: Engine | None = None
+        self._closed = False
+
+    @classmethod
+    def from_file(
+        cls,
+        path: str | os.PathLike[str],
+        *,
+        agent: str | None = None,
+        environment: str | None = None,
+        clock: Clock | Any = None,
+        **overrides: Any,
+    ) -> Self:
+        """From an agent file, or a folder that holds one. Any key may be given as an override."""
+        file = load(path, True, agent=agent, environment=environment, **overrides)
+        made = cls(file.catalogue.first, clock=clock)
+        del made._spelling  # its keys are the file's, so no other agent can take them in
+        made._resolved = Engine(file, clock, made)
+        return made
+
+    @property
+    def _engine(self) -> Engine:
+        if self._closed:
+            raise UsageError(f"the agent '{self.name}' is closed")
+        if self._resolved is None:
+            with self._mutex:
+                self._resolved = self._resolved or Engine(
+                    resolve(self._spelling), self._clock, self
+                )
+        return self._resolved
+
+    @property
+    def __stalwart_name__(self) -> str:
+        return self.name
+
+    @property
+    def file(self) -> AgentFile:
+        """The declaration, read and checked."""
+        return self._engine.file
+
+    @property
+    def catalogue(self) -> Catalogue:
+        return self._engine.catalogue
+
+    def catalogue_digest(self) -> str:
+        """A digest of all that a verdict rests on, the same however the agent was declared."""
+        return self.catalogue.digest
+
+    def chat(
+        self,
+        text: str,
+        *,
+        user: str,
+        thread: str = "main",
+        language: str | None = None,
+        context: _Values = None,
+        secrets: _Values = None,
+        id: str | None = None,
+    ) -> Reply:
+        """Take one turn. `context` is journalled with the run; `secrets` never are."""
+        return self._chat(
+            None,
+            text,
+            user=user,
+            thread=thread,
+            language=language,
+            context=context,
+            secrets=secrets,
+            id=id,
+        )
+
+    def _chat(
+        self,
+        listener: concurrency.Listener | None,
+        text: str,
+        *,
+        user: str,
+        thread: str = "main",
+        language: str | None = None,
+        context: _Values = None,
+        secrets: _Values = None,
+        id: str | None = None,
+    ) -> Reply:
+        address, caller = Address.checked(user, thread), turns.Caller(secrets or {}, listener)
+        return cast(
+            Reply, requests.chat(self._engine, address, text, language, context, id, caller)
+        )
+
+    def call(
+        self,
+        tool: Any,
+        arguments: _Values = None,
+        *,
+        user: str,
+        thread: str = "main",
+        agent: str | None = None,
+        language: str | None = None,
+        context: _Values = None,
+        secrets: _Values = None,
+        id: str | None = None,
+    ) -> Reply:
+        """The host's own call, through the gate, as the first agent or as `agent`."""
+        address, caller = Address.checked(user, thread), turns.Caller(secrets or {})
+        return cast(
+            Reply,
+            requests.call(
+                self._engine, address, tool, arguments, agent, language, context, id, caller
+            ),
+        )
+
+    def confirm(
+        self,
+        user: str,
+        decision: str,
+        *,
+        id: str | None = None,
+        thread: str = "main",
+        arguments: _Values = None,
+        operator: str | None = None,
+        secrets: _Values = None,
+    ) -> Reply:
+        """Decide on a waiting call. `id` may be left out only when exactly one waits."""
+        address, caller = Address.checked(user, thread), turns.Caller(secrets or {})
+        self._engine.get_ready()
+        edits, who = requests.edits(arguments), requests.operator(operator)
+        return cast(
+            Reply, decisions.confirm(self._engine, address, decision, id, edits, who, caller)
+        )
+
+    def rollback(
+        self,
+        user: str,
+        *,
+        run: str | None = None,
+        thread: str = "main",
+        operator: str | None = None,
+        secrets: _Values = None,
+    ) -> Reply:
+        """Undo a run: by default, the thread's last that wrote. It has `failed` if anything is
+        left.
+        """
+        address, caller = Address.checked(user, thread), turns.Caller(secrets or {})
+        self._engine.get_ready()
+        return cast(
+            Reply,
+            decisions.rollback(self._engine, address, run, requests.operator(operator), caller),
+        )
+
+    def recover(self) -> list[Reply]:
+        """Carry on every run whose worker died, and expire what is overdue."""
+        self._engine.get_ready()
+        return upkeep.recover_all(self._engine)
+
+    def stream(self, text: str, **keywords: Any) -> Iterator[StreamEvent]:
+        """As `chat`, in events. The last holds the Reply."""
+        return concurrency.stream(lambda listener: self._chat(listener, text, **keywords))
+
+    def astream(self, text: str, **keywords: Any) -> AsyncIterator[StreamEvent]:
+        return concurrency.astream(lambda listener: self._chat(listener, text, **keywords))
+
+    async def achat(self, text: str, **keywords: Any) -> Reply:
+        return await concurrency.in_pool(lambda: self.chat(text, **keywords))
+
+    async def acall(self, tool: Any, arguments: _Values = None, **keywords: Any) -> Reply:
+        return await concurrency.in_pool(lambda: self.call(tool, arguments, **keywords))
+
+    async def aconfirm(self, user: str, decision: str, **keywords: Any) -> Reply:
+        return await concurrency.in_pool(lambda: self.confirm(user, decision, **keywords))
+
+    def plan(
+        self,
+        text: str,
+        *,
+        language: str | None = None,
+        user: str | None = None,
+        thread: str = "main",
+    ) -> Plan:
+        """What the selector reads, in a fresh thread or in this user's. It runs nothing."""
+        engine = self._engine
+        agent, language = engine.catalogue.agents[engine.catalogue.first], engine.language(language)
+        words = requests.words(engine, text, language)
+        if isinstance(words, Reply):
+            return Plan("unread", reason=words.text)
+        if user is None:
+            return reading.plan(engine, agent, words, language)
+        with upkeep.peek(engine, Address.checked(user, thread)) as (state, _):
+            return reading.plan(engine, agent, words, language, state)
+
+    def explain(
+        self,
+        tool: str,
+        arguments: _Values = None,
+        *,
+        user: str,
+        thread: str = "main",
+        agent: str | None = None,
+        language: str | None = None,
+        context: _Values = None,
+        facts: _Values = None,
+    ) -> Verdict:
+        """The gate's verdict on a call, from what the thread has read or from `facts`. It runs
+        nothing.
+        """
+        engine, given = self._engine, requests.mapping("facts", facts)
+        for name in given.keys() - (known := engine.catalogue.rulebook.facts).keys():
+            raise UsageError(
+                f"there is no fact '{name}'; {suggest(name, known, 'facts') or 'none is declared'}"
+            )
+        call = Call(tool, requests.mapping("arguments", arguments), agent=agent)
+        return hindsight.explain(
+            engine,
+            Address.checked(user, thread),
+            call,
+            requests.mapping("context", context),
+            given,
+            engine.language(language),
+        )
+
+    def replay(self) -> Iterator[hindsight.Replayed]:
+        """Every stored verdict, beside what this agent's rules would have said. It runs nothing."""
+        return hindsight.replay(self._engine)
+
+    def pending(self, user: str, *, thread: str = "main") -> list[Waiting]:
+        return upkeep.pending(self._engine, Address.checked(user, thread))
+
+    def pending_all(self) -> list[Waiting]:
+        """Everyone's waiting calls."""
+        heads = self._engine.store.heads(attention=True)
+        return [waiting for head in heads for waiting in upkeep.pending(self._engine, head.address)]
+
+    def left_all(self) -> list[tuple[Address, str, CallResult]]:
+        """The writes that rollbacks left, each with its thread and its run."""
+        found = []
+        for head in self._engine.store.heads(attention=True):
+            with upkeep.peek(self._engine, head.address) as (state, _):
+                found += [
+                    (head.address, call.run.id, views.result(call)) for call in state.left.values()
+                ]
+        return found
+
+    def history(self, user: str, *, thread: str = "main") -> list[Entry]:
+        with upkeep.peek(self._engine, Address.checked(user, thread)) as (state, dead):
+            return views.history(state, dead)
+
+    def threads(self, user: str | None = None) -> list[Head]:
+        """One user's threads, or everyone's."""
+        return self._engine.store.heads(user=None if user is None else Address.checked(user).user)
+
+    def events(self, user: str, *, thread: str = "main") -> list[Event]:
+        """A thread's journal, for those who may audit it: nothing in it is withheld."""
+        address = Address.checked(user, thread)
+        return list(unseal(address, self._engine.store.read(address)))
+
+    def clear(self, user: str, *, thread: str = "main") -> None:
+        """Start a thread afresh: no history, marks, facts or per-thread counts. The journal stays."""
+        self._engine.get_ready()
+        with opened(self._engine, Address.checked(user, thread)) as session:
+            turns.clear(session)
+
+    def forget(self, user: str, *, thread: str | None = None) -> int:
+        """Delete a user's threads, or one of them, and say how many. No limit's counter is lowered."""
+        return upkeep.forget(self._engine, Address.checked(user).user, thread)
+
+    def prune(self, older_than: timedelta | float | str) -> int:
+        """Replace settled events older than this by snapshots, and say how many."""
+        try:
+            age = seconds(
+                f"{older_than.total_seconds():f}"
+                if isinstance(older_than, timedelta)
+                else older_than
+            )
+        except ValueError as wanted:
+            raise UsageError(f"older_than must be {wanted}, not '{older_than}'") from None
+        return upkeep.prune(self._engine, age)
+
+    def steps(self) -> Stepper:
+        """The runtime one step at a time, over the same gate and journal."""
+        return Stepper(self._engine)
+
+    def graph(self, **options: Any) -> Any:
+        """This agent as a graph, from the plugin that has the `stalwart_graph` hook."""
+        plugins = self._engine.plugins
+        found = plugins.hook.stalwart_graph(agent=self, options=options)
+        if found is None:
+            raise AgentFileError(
+                Problem(
+                    None,
+                    "no plugin makes graphs",
+                    plugins.broken("langgraph") or how_to_install("langgraph"),
+                )
+            )
+        return found
+
+    def close(self) -> None:
+        """Let go of storage, models and tool sources."""
+        engine, self._resolved, self._closed = self._resolved, None, True
+        if engine:
+            engine.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"Agent({self.name!r})"

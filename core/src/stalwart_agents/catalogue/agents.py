@@ -1,0 +1,108 @@
+"""What is declared of each agent, and of all of them together."""
+
+from __future__ import annotations
+
+import zoneinfo
+from collections.abc import Mapping
+from datetime import UTC, tzinfo
+from typing import Any, Literal
+
+from attrs import Factory, field, frozen
+
+from ..errors import Place
+from ..shapes import Count, Raw, Seconds
+from .words import PersonalData, Privilege
+
+Language = Literal["en", "pt"]
+
+
+@frozen
+class Budget:
+    max_steps: Count | None = None
+    max_tool_calls: int | None = None
+    max_model_calls: int | None = None
+
+
+@frozen
+class Job:
+    title: str | None = None
+    purpose: str | None = None
+    serves: Literal["customers", "staff", "both"] | None = None
+    manager: str | None = None
+    escalates_to: str | None = None
+    team: str | None = None
+    hours: str | None = None
+
+
+@frozen
+class Memory:
+    max_messages: Count = Count(100)
+    summary_model: Raw | None = None
+    summary_threshold: Count | None = None
+
+
+@frozen
+class Limits:
+    turn_bytes: Count = Count(32 * 1024)
+    arguments_bytes: Count = Count(1024 * 1024)
+    result_bytes: Count = Count(4 * 1024 * 1024)
+    model_result_bytes: Count = Count(32 * 1024)
+    model_tools: Count = Count(48)
+
+
+@frozen(slots=False)
+class Settings:
+    language: Language | None = field(default=None, eq=False)
+    timezone: str = "UTC"
+    idle_reset_seconds: Seconds | None = None
+    taint_policy: Literal["confirm", "refuse"] = "confirm"
+    confirmation_ttl_seconds: Seconds = Seconds(86400)
+    model_reads: PersonalData = "personal"
+    tool_timeout_seconds: Seconds = field(default=Seconds(60), eq=False)
+    limits: Limits = Limits()
+    zone: tzinfo = field(init=False, eq=False, default=UTC)
+
+    def __attrs_post_init__(self) -> None:
+        if not self.tool_timeout_seconds or not self.confirmation_ttl_seconds:
+            raise ValueError("tool_timeout_seconds and confirmation_ttl_seconds must be above 0")
+        if self.timezone != "UTC":
+            try:
+                object.__setattr__(self, "zone", zoneinfo.ZoneInfo(str(self.timezone)))
+            except (KeyError, ValueError, OSError):
+                cause = f"'{self.timezone}' is no timezone; use a name such as America/Sao_Paulo"
+                raise ValueError(cause) from None
+
+
+@frozen
+class StoreSpec:
+    """Something that tools retrieve from and persist to."""
+
+    persistent: bool = True
+    multi_tenant: bool = False
+
+
+@frozen
+class AgentSpec:
+    """One agent with every default resolved. Fields outside `==` are outside the digest too."""
+
+    name: str
+    tools: tuple[str, ...] = ()
+    hands_off_to: tuple[str, ...] = ()
+    subagents: tuple[str, ...] = ()
+    privilege: Privilege = "standard"
+    has_model: bool = False
+    on_unread: str = "refuse"
+    on_tool_error: Literal["stop", "model"] | None = None
+    defaults: Mapping[str, Any] = Factory(dict)
+    bound: Mapping[str, str] = Factory(dict)
+    budget: Budget = Budget()
+    #: A model's name or a function.
+    model: Any = field(default=None, eq=False)
+    #: A selector's name, or None where every turn goes to `on_unread`.
+    selector: str | None = field(default="default", eq=False)
+    rephrase: bool = field(default=True, eq=False)
+    system: str | None = field(default=None, eq=False)
+    description: str | None = field(default=None, eq=False)
+    job: Job | None = field(default=None, eq=False)
+    memory: Memory = field(default=Memory(), eq=False)
+    place: Place | None = field(default=None, eq=False)

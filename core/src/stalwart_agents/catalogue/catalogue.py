@@ -1,0 +1,127 @@
+"""The one frozen value that every way of declaring an agent produces."""
+
+from __future__ import annotations
+
+import fnmatch
+import functools
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any, Literal
+
+from attrs import Factory, frozen
+
+from ..values import digest
+from .agents import AgentSpec, Settings, StoreSpec
+from .conditions import Condition
+from .export import exported
+from .rules import Fact, Rule, Rulebook
+from .tools import Tool
+
+
+def matching(pattern: str, names: Collection[str]) -> list[str]:
+    """The names that a name or a `*` pattern stands for."""
+    if pattern in names:
+        return [str(pattern)]
+    return [name for name in names if fnmatch.fnmatchcase(name, pattern)] if "*" in pattern else []
+
+
+@frozen(slots=False, eq=False)
+class Catalogue:
+    #: The agent that takes each new turn.
+    first: str
+    agents: Mapping[str, AgentSpec]
+    tools: Mapping[str, Tool]
+    rulebook: Rulebook = Factory(Rulebook)
+    #: Role -> identities. Empty: an operator is whoever the host vouches for.
+    operators: Mapping[str, tuple[str, ...]] = Factory(dict)
+    stores: Mapping[str, StoreSpec] = Factory(dict)
+    withdrawn: frozenset[str] = frozenset()
+    runs: Literal["atomic", "stop"] = "atomic"
+    settings: Settings = Factory(Settings)
+
+    def rules_for(self, tool: str) -> list[Rule]:
+        return self._rules.get(tool, [])
+
+    def facts_for(self, tool: str) -> list[Fact]:
+        """The facts that a tool's rules and checks rest on, each after those that it needs."""
+        if tool not in self._facts:
+            terms = self.tools[tool].terms
+            conditions = [rule.when for rule in self.rules_for(tool) if rule.when]
+            conditions += [check.when for check in terms.checks]
+            conditions += [terms.filter.keep] if terms.filter else []
+            self._facts[tool] = self.facts_behind(conditions)
+        return self._facts[tool]
+
+    def facts_behind(self, conditions: Iterable[Condition]) -> list[Fact]:
+        facts, found, seen = self.rulebook.facts, [], set()
+
+        def visit(names: Iterable[str]) -> None:
+            for name in sorted(names):
+                if name in facts and name not in seen:
+                    seen.add(name)
+                    visit(facts[name].names)
+                    found.append(facts[name])
+
+        for condition in conditions:
+            visit(condition.names)
+        return found
+
+    def may_call(self, agent: str, tool: str) -> bool:
+        return tool in self._listed.get(agent, ())
+
+    def offered(self, agent: str) -> list[Tool]:
+        """An agent's tools, less those that are withdrawn."""
+        return [self.tools[name] for name in self.agents[agent].tools if name not in self.withdrawn]
+
+    def is_operator(self, identity: str, role: str = "operator") -> bool:
+        """Whether `operators` lists this identity, under that role if one is named."""
+        roles = self.operators.values() if role == "operator" else [self.operators.get(role, ())]
+        return any(same_person(identity, member) for members in roles for member in members)
+
+    def export(self) -> dict[str, Any]:
+        """All that a verdict or a finding rests on, as plain data."""
+        return {
+            "first": str(self.first),
+            "agents": exported(self.agents),
+            "tools": {name: self.tools[name].export() for name in self._in_use()},
+            **{
+                key: exported(getattr(self, key))
+                for key in ("rulebook", "operators", "stores", "withdrawn", "runs", "settings")
+            },
+        }
+
+    @functools.cached_property
+    def digest(self) -> str:
+        return digest(self.export())
+
+    def _in_use(self) -> set[str]:
+        used = {name for agent in self.agents.values() for name in agent.tools}
+        used |= {source.tool for fact in self.rulebook.facts.values() for source in fact.sources}
+        waiting = list(used)
+        while waiting:
+            terms = self.tools[waiting.pop()].terms
+            for other in (terms.undo, terms.outcome and terms.outcome.read):
+                if other and other.tool in self.tools and other.tool not in used:
+                    used.add(other.tool)
+                    waiting.append(other.tool)
+        return used
+
+    @functools.cached_property
+    def _rules(self) -> dict[str, list[Rule]]:
+        found: dict[str, list[Rule]] = {}
+        for rule in self.rulebook.rules:
+            for name in matching(rule.tool, self.tools):
+                found.setdefault(name, []).append(rule)
+        return found
+
+    @functools.cached_property
+    def _facts(self) -> dict[str, list[Fact]]:
+        return {}
+
+    @functools.cached_property
+    def _listed(self) -> dict[str, frozenset[str]]:
+        return {name: frozenset(agent.tools) for name, agent in self.agents.items()}
+
+
+def same_person(one: str, other: str) -> bool:
+    """Only e-mail addresses ignore case: other ids may differ by nothing else."""
+    return one == other or ("@" in one and one.lower() == other.lower())

@@ -1,0 +1,87 @@
+"""Rules and facts, whichever format they were written in."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Mapping
+from typing import Literal
+
+from attrs import Factory, field, frozen
+
+from ..errors import Place
+from ..values import digest
+from .conditions import Condition
+from .export import exported
+
+#: The names that every condition can use, beside arguments and facts.
+BUILT_IN = frozenset({"now", "user", "context"})
+
+
+@frozen
+class Case:
+    """A message for the refusals that meet a condition."""
+
+    when: Condition
+    message: str
+
+
+@frozen(slots=False)
+class Rule:
+    #: A tool's name, or a pattern with `*`.
+    tool: str
+    effect: Literal["allow", "confirm", "refuse"]
+    when: Condition | None = None
+    #: Who confirms: `user` (the default), `operator` or a role.
+    by: str | None = None
+    despite: Literal["outside"] | None = None
+    message: str | None = None
+    #: Tried in order before `message`, for a rule that stands for several ways to be refused.
+    cases: tuple[Case, ...] = field(default=(), eq=False)
+    place: Place | None = field(default=None, eq=False)
+
+    def __attrs_post_init__(self) -> None:
+        if self.by and self.effect != "confirm":
+            raise ValueError(f"'by' goes with the effect confirm, not {self.effect}")
+        if self.despite and self.effect != "allow":
+            raise ValueError(f"'despite' goes with the effect allow, not {self.effect}")
+        if self.by == "user":
+            object.__setattr__(self, "by", None)
+
+    @functools.cached_property
+    def id(self) -> str:
+        """Names the rule in the journal, wherever in the file it stands."""
+        return digest(exported(self))[:10]
+
+
+@frozen
+class Source:
+    """One tool that gives a fact."""
+
+    tool: str
+    #: The fact's value, from `$result`.
+    value: Condition = Condition.from_text("$result")
+    #: The tool's argument -> what it must have been, from the call being checked or other facts.
+    same: Mapping[str, Condition] = Factory(dict)
+
+
+@frozen
+class Fact:
+    name: str
+    sources: tuple[Source, ...]
+    fetch: bool = False
+    keep: Literal["newest", "first"] = "newest"
+    place: Place | None = field(default=None, eq=False)
+
+    @property
+    def names(self) -> frozenset[str]:
+        """The names that pick its record."""
+        keys = (key for source in self.sources for key in source.same.values())
+        return frozenset().union(*(key.names for key in keys))
+
+
+@frozen
+class Rulebook:
+    rules: tuple[Rule, ...] = ()
+    facts: Mapping[str, Fact] = Factory(dict)
+    #: What the file holds that enforces nothing, such as a flow that names no tool.
+    not_enforced: tuple[str, ...] = field(default=(), eq=False)

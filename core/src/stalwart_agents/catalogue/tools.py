@@ -1,0 +1,188 @@
+"""`Tool`, and the `@tool` decorator that puts words on a function."""
+
+from __future__ import annotations
+
+import copy
+import functools
+import inspect
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar, overload
+
+import attrs
+
+from ..errors import Place
+from ..shapes import Reader, place_of, untyped
+from ..values import digest, plain
+from .export import exported
+from .words import TOOL_WORDS, Words
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class Tool:
+    """Something that an agent can call. `parameters` is a JSON Schema of its arguments.
+
+    Words read back as attributes, as they were written. `terms` holds them compiled.
+    """
+
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    function: Callable[..., Any] | None
+    #: A JSON Schema of the result, where the source knows one.
+    returns: dict[str, Any] | None
+    place: Place | None
+    terms: Words
+    _written: dict[str, Any]
+
+    def __init__(
+        self,
+        name: str,
+        description: str = "",
+        parameters: Mapping[str, Any] | None = None,
+        function: Callable[..., Any] | None = None,
+        *,
+        returns: Mapping[str, Any] | None = None,
+        place: Place | None = None,
+        **words: Any,
+    ) -> None:
+        reader = Reader()
+        if not isinstance(name, str) or not name.strip() or not name.isprintable():
+            reader.report(place, f"a tool's name must be text on one line, not {name!r}")
+        if function is not None and not callable(function):
+            reader.report(place, f"the function of tool '{name}' cannot be called")
+        vars(self).update(
+            name=str(name),
+            description=description or "",
+            parameters=_schema(
+                parameters or {"type": "object", "properties": {}}, name, place, reader
+            ),
+            function=function,
+            returns=_schema(returns, name, place, reader) if returns else None,
+            place=place,
+        )
+        self._take(words, reader)
+        reader.finish()
+
+    def _take(self, words: Mapping[str, Any], reader: Reader) -> None:
+        terms = reader.read(Words, words, f"tool '{self.name}'", self.place) or Words()
+        description = str(terms.description or self.description)
+        # Only a write can be undone or be past undoing, so saying that much is enough.
+        implied = "writes" not in words and bool(terms.undo or terms.irreversible or terms.outcome)
+        terms = attrs.evolve(terms, description=description, writes=terms.writes or implied)
+        vars(self).update(terms=terms, description=description, _written=dict(words))
+
+    def with_words(self, words: Mapping[str, Any], reader: Reader | None = None) -> Tool:
+        """A copy with these words added. Faults go to `reader`, or are raised without one."""
+        made, collector = copy.copy(self), reader or Reader()
+        vars(made).pop("digest", None)
+        kept = {key: value for key, value in self._written.items() if key not in words}
+        made._take({**kept, **words}, collector)
+        if reader is None:
+            collector.finish()
+        return made
+
+    def place_of(self, word: str) -> Place | None:
+        """Where a word was written."""
+        return next((place_of(key, self.place) for key in self._written if key == word), self.place)
+
+    @property
+    def properties(self) -> Mapping[str, Any]:
+        """The schema of each argument, by name."""
+        found: Mapping[str, Any] = self.parameters.get("properties") or {}
+        return found
+
+    @property
+    def required(self) -> list[str]:
+        return list(self.parameters.get("required") or ())
+
+    def export(self) -> dict[str, Any]:
+        """The schemas and the words, as plain data."""
+        schemas = {"parameters": _unordered(self.parameters), "returns": _unordered(self.returns)}
+        return {**schemas, "words": exported(self.terms)}
+
+    @functools.cached_property
+    def digest(self) -> str:
+        return digest(self.export())
+
+    @property
+    def __stalwart_name__(self) -> str:
+        return self.name
+
+    def __getattr__(self, word: str) -> Any:
+        if word not in TOOL_WORDS:
+            raise AttributeError(f"a Tool has no attribute or word '{word}'")
+        value = getattr(self.terms, word)
+        if isinstance(value, bool | str) or word not in self._written:
+            return value
+        return _as_written(self._written[word])
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError("a Tool is frozen: use with_words() for a changed copy")
+
+    def __repr__(self) -> str:
+        return f"Tool({self.name!r})"
+
+
+def _schema(schema: Any, name: str, place: Place | None, reader: Reader) -> dict[str, Any]:
+    try:
+        found = plain(schema)
+        if not isinstance(found, dict) or not isinstance(found.get("properties", {}), dict):
+            raise ValueError("it must be a JSON Schema object")
+    except ValueError as error:
+        reader.report(place, f"the schema of tool '{name}' cannot be used: {error}")
+        return {}
+    return found
+
+
+def _unordered(schema: Any) -> Any:
+    if not isinstance(schema, dict):
+        return [_unordered(item) for item in schema] if isinstance(schema, list) else schema
+    return {
+        key: sorted(item, key=str)
+        if key == "required" and isinstance(item, list)
+        else _unordered(item)
+        for key, item in schema.items()
+    }
+
+
+def _as_written(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {str(key): _as_written(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_as_written(item) for item in value]
+    if callable(value) or isinstance(value, Tool):
+        return getattr(value, "__stalwart_name__", None) or value.__name__
+    try:
+        return untyped(value)
+    except ValueError:
+        return value
+
+
+@overload
+def tool(function: F, /) -> F: ...
+@overload
+def tool(**words: Any) -> Callable[[F], F]: ...
+def tool(function: F | None = None, /, **words: Any) -> Any:
+    """Put words on a function, which stays callable as it was: `@tool(writes=True)`."""
+
+    def mark(target: F) -> F:
+        reader = Reader()
+        reader.read(
+            Words, words, f"tool '{getattr(target, '__name__', target)}'", place_in_code(target)
+        )
+        reader.finish()
+        target.__stalwart_words__ = {**words_on(target), **words}  # type: ignore[attr-defined]
+        return target
+
+    return mark if function is None else mark(function)
+
+
+def words_on(function: object) -> dict[str, Any]:
+    """The words that `@tool` put on a function."""
+    return dict(getattr(function, "__stalwart_words__", {}))
+
+
+def place_in_code(function: Callable[..., Any]) -> Place | None:
+    code = getattr(inspect.unwrap(function), "__code__", None)
+    return Place(code.co_filename, code.co_firstlineno) if code else None

@@ -1,0 +1,135 @@
+"""The operator's commands."""
+
+from __future__ import annotations
+
+import json
+
+import click
+
+from ..agent import Agent
+from ..journal import Address
+from ..plugin import Registry, echo
+from ..plugin.registry import KINDS
+from ..values import to_json
+from . import common
+
+
+@click.command()
+@common.with_agent
+@click.option("--user", help="Only this user's.")
+@common.as_json
+def pending(desk: Agent, user: str | None, as_json: bool) -> None:
+    """List the calls that wait, and the writes that rollbacks left."""
+    waits = [waiting for waiting in desk.pending_all() if user in (None, waiting.user)]
+    left = [
+        (address, run, call)
+        for address, run, call in desk.left_all()
+        if user in (None, address.user)
+    ]
+    if as_json:
+        others = [
+            {**call.to_dict(), "kind": "left", **address._asdict(), "run": run}
+            for address, run, call in left
+        ]
+        click.echo(json.dumps([waiting.to_dict() for waiting in waits] + others))
+        return
+    for waiting in waits:
+        until = f", until {waiting.expires_at:%Y-%m-%d %H:%M} UTC" if waiting.expires_at else ""
+        echo(
+            f"{Address(waiting.user, waiting.thread)}  {waiting.id}  {waiting.tool}  "
+            f"{waiting.kind}, for {waiting.by}{until}"
+        )
+        echo("\n".join([*common.describe(waiting), f"  decide: {', '.join(waiting.decisions)}"]))
+    for address, run, call in left:
+        echo(
+            f"{address}  {call.id}  {call.tool}  left by run {run}\n  "
+            f"{to_json(call.arguments)}\n  - {call.reason}"
+        )
+    if not waits and not left:
+        echo("Nothing waits.")
+
+
+@click.command()
+@common.with_agent
+@click.option("--thread", help="USER or USER/THREAD; with --user, the thread's name.")
+@click.option("--user", help="Whose thread it is.")
+@click.option("--run", help="The run to undo. Default: the last that wrote.")
+@common.operator
+@common.as_json
+def rollback(
+    desk: Agent,
+    thread: str | None,
+    user: str | None,
+    run: str | None,
+    operator: str | None,
+    as_json: bool,
+) -> None:
+    """Undo a run's writes, newest first."""
+    if thread is None and user is None:
+        raise click.UsageError("name the thread: --thread USER or --thread USER/THREAD")
+    address = (
+        Address.parse(thread or "") if user is None else Address.checked(user, thread or "main")
+    )
+    common.report(
+        lambda: desk.rollback(address.user, thread=address.thread, run=run, operator=operator),
+        as_json,
+    )
+
+
+@click.command()
+@common.with_agent
+def recover(desk: Agent) -> None:
+    """Carry on every run whose worker died, and expire what is overdue."""
+    replies = desk.recover()
+    for reply in replies:
+        echo(f"{reply.run}  {reply.status}")
+    echo(f"Recovered {len(replies)} run(s).")
+
+
+@click.command()
+@common.with_agent
+@click.option("--user", required=True, help="Whose threads to delete.")
+def forget(desk: Agent, user: str) -> None:
+    """Delete all of a user's threads."""
+    echo(f"Deleted {desk.forget(user)} thread(s) of {user}.")
+
+
+@click.command()
+@common.with_agent
+@click.option("--older-than", required=True, metavar="AGE", help="Such as 90d, 12h or 30m.")
+def prune(desk: Agent, older_than: str) -> None:
+    """Replace old, settled events by snapshots."""
+    if older_than.strip().isdecimal() and int(older_than):
+        raise click.UsageError(
+            f"--older-than {older_than} needs a unit, as in {older_than}d or {older_than}h"
+        )
+    echo(f"Replaced {desk.prune(older_than)} event(s) by snapshots.")
+
+
+@click.command()
+@common.as_json
+def plugins(as_json: bool) -> None:
+    """List the installed plugins, what each provides, and why any is broken."""
+    registry, rows = Registry(), []
+    for plugin in registry.installed:
+        package = plugin.entry_point and plugin.entry_point.dist
+        origin = {"distribution": package and package.name, "version": package and package.version}
+        rows.append({"name": plugin.name, **origin, "hooks": plugin.hooks, "error": plugin.error})
+    if as_json:
+        click.echo(json.dumps(rows))
+        return
+    for plugin, row in zip(registry.installed, rows, strict=True):
+        echo(
+            plugin.name + (f"  ({row['distribution']} {row['version']})" if row["version"] else "")
+        )
+        for hook, names in plugin.hooks.items():
+            echo(f"  {hook}: {', '.join(names)}" if names else f"  {hook}")
+        if plugin.error:
+            echo(f"  broken: {plugin.error}")
+    for kind in KINDS:
+        for name in registry.names(kind):
+            if (
+                len(owners := [p.name for p in registry.installed if name in p.hooks.get(kind, ())])
+                > 1
+            ):
+                echo(f"conflict: the {KINDS[kind]} '{name}' is claimed by {' and '.join(owners)}")

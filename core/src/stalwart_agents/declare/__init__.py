@@ -1,0 +1,7 @@
+"""Agent files and their Python spelling, read into an `AgentFile`."""
+
+from .agent_file import AgentFile, RuntimeKeys
+from .files import load
+from .python import Spelling, resolve
+
+__all__ = ["AgentFile", "RuntimeKeys", "Spelling", "load", "resolve"]

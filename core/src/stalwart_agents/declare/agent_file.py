@@ -1,0 +1,239 @@
+"""A declaration, from a file or from Python, built into an `AgentFile` with every fault at once."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import attrs
+from attrs import Factory, field, frozen
+
+from ..catalogue import AgentSpec, Catalogue, Fact, Rulebook, StoreSpec, Tool
+from ..errors import AgentFileError, Place, RulebookNotHeld, suggest
+from ..plugin import Registry, Replies
+from ..shapes import Env, Reader, Table, fields_of, place_of
+from .agents import check_subagents, resolve_agent
+from .facts import compile_fact
+from .keys import Busy, FileKeys, ModelKeys, PluginKeys
+from .rule_checks import RuleChecks
+from .sources import Toolbox
+from .word_checks import check_words
+
+
+@frozen
+class Declaration:
+    """The keys as they were written, and what only Python can add to them."""
+
+    keys: Mapping[Any, Any]
+    folder: Path
+    place: Place | None = None
+    first: str | None = None
+    plugins: Sequence[object] = ()
+    #: Agent -> the entries of `tools` whose every tool it has.
+    grants: Mapping[str, Sequence[object]] = Factory(dict)
+
+
+@frozen(eq=False)
+class AgentFile:
+    """A declaration that was read and checked."""
+
+    catalogue: Catalogue = field(repr=False)
+    folder: Path
+    #: The top-level keys that plugins own, each read into its class.
+    sections: Mapping[str, Any] = field(repr=False)
+    plugins: Registry = field(repr=False)
+    replies: Replies = field(repr=False)
+    _keys: FileKeys = field(repr=False)
+    _closers: list[Callable[[], None]] = field(repr=False)
+
+    @property
+    def agents(self) -> Mapping[str, AgentSpec]:
+        return self.catalogue.agents
+
+    @property
+    def tools(self) -> Mapping[str, Tool]:
+        return self.catalogue.tools
+
+    @property
+    def stores(self) -> Mapping[str, StoreSpec]:
+        return self.catalogue.stores
+
+    @property
+    def rulebook(self) -> Rulebook:
+        return self.catalogue.rulebook
+
+    def close(self) -> None:
+        """Let go of whatever the tool sources hold."""
+        while self._closers:
+            self._closers.pop()()
+
+
+@frozen
+class RuntimeKeys:
+    """The keys that only the runtime reads."""
+
+    storage: Any
+    lock_url: str | None
+    busy: Busy
+    models: Mapping[str, ModelKeys]
+    model_defaults: ModelKeys
+
+    @classmethod
+    def of(cls, file: AgentFile) -> RuntimeKeys:
+        return cls(*(getattr(file._keys, name) for name in attrs.fields_dict(cls)))
+
+
+def build(declared: Declaration, reader: Reader, fetch: bool) -> AgentFile:
+    """Raises AgentFileError."""
+    registry = _registry(declared, reader)
+    own, sections = _sections(declared, registry, reader)
+    keys = reader.read(FileKeys, own, "", declared.place) or FileKeys()
+    box = Toolbox(reader, registry, declared.folder, fetch)
+    try:
+        box.gather(keys.tools, place_of(own.get("tools"), declared.place))
+        catalogue, held = _catalogue(declared, keys, box)
+        keys = _check_runtime_keys(keys, registry, reader)
+        if reader.problems:
+            raise (AgentFileError if held else RulebookNotHeld)(reader.problems)
+    except BaseException:
+        for close in box.closers:
+            close()
+        raise
+    replies = Replies(**attrs.asdict(keys.replies, recurse=False))
+    return AgentFile(catalogue, declared.folder, sections, registry, replies, keys, box.closers)
+
+
+def _registry(declared: Declaration, reader: Reader) -> Registry:
+    keys = (
+        Reader().read(PluginKeys, declared.keys.get("plugins"), "plugins", declared.place)
+        or PluginKeys()
+    )
+    registry = Registry(declared.plugins, keys.disable)
+    for name in keys.disable:
+        if name.removeprefix("stalwart-").removeprefix("stalwart_") not in registry.available:
+            remedy = suggest(name, registry.available, "installed")
+            reader.report(name, f"'plugins.disable' names '{name}', which is not installed", remedy)
+    return registry
+
+
+def _sections(
+    declared: Declaration, registry: Registry, reader: Reader
+) -> tuple[Table, dict[str, Any]]:
+    own, sections = Table(), {}
+    for key, value in declared.keys.items():
+        if key not in fields_of(FileKeys) and registry.knows("sections", key):
+            place = place_of(key, declared.place)
+            try:
+                sections[str(key)] = reader.read(
+                    registry.pick("sections", key, place)(), value, key, place
+                )
+            except AgentFileError as error:
+                reader.problems += error.problems
+        elif not str(key).startswith("x-"):  # a home for anchors
+            own[key] = value
+    return own, sections
+
+
+def _catalogue(declared: Declaration, keys: FileKeys, box: Toolbox) -> tuple[Catalogue, bool]:
+    """The catalogue, and whether its rulebook is held."""
+    reader = box.reader
+    agents = {
+        str(name): resolve_agent(
+            name,
+            keys,
+            box,
+            (n for e in declared.grants.get(name, ()) for n in box.given.get(id(e), ())),
+        )
+        for name in keys.agents
+    }
+    check_subagents(agents, reader)
+    first = declared.first or next(iter(agents), "")
+    if not agents and not (reader.problems and declared.keys.get("agents")):
+        reader.report(declared.place, "no agent is declared", "add 'agents:' with a name under it")
+    elif agents and first not in agents:
+        reader.report(
+            declared.place, f"there is no agent '{first}'", suggest(first, agents, "agents")
+        )
+    compiled = (compile_fact(name, fact, box) for name, fact in keys.facts.items())
+    rulebook, held = _rulebook(keys, {fact.name: fact for fact in compiled if fact}, box)
+    withdrawn = frozenset(
+        name for pattern in keys.withdrawn for name in box.matching(pattern, "'withdrawn' lists")
+    )
+    for role, members in keys.operators.items():
+        if role == "user" or not members:
+            reader.report(role, f"the role '{role}' needs another name, or at least one identity")
+    catalogue = Catalogue(
+        first,
+        agents,
+        box.tools,
+        rulebook,
+        keys.operators,
+        keys.stores,
+        withdrawn,
+        keys.runs,
+        keys.settings,
+    )
+    written = declared.keys.get("facts")
+    checks = RuleChecks(catalogue, box, written if isinstance(written, Mapping) else ())
+    checks.run()
+    check_words(checks)
+    return catalogue, held
+
+
+def _rulebook(keys: FileKeys, facts: dict[str, Fact], box: Toolbox) -> tuple[Rulebook, bool]:
+    rules, not_enforced, held = list(keys.rules), list[str](), True
+    for name in keys.rulebook:
+        path = box.folder / name
+        try:
+            if not path.exists():
+                held = False
+                box.reader.report(
+                    name, f"the rulebook {path} does not exist", "restore it, or correct the path"
+                )
+                continue
+            kind = "folder" if path.is_dir() else path.suffix.lower()
+            compiler = box.registry.pick("rule_formats", kind, place_of(name))
+            book = compiler(path, box.tools, dict(facts)) if box.complete else Rulebook()
+        except AgentFileError as error:
+            held = held and not isinstance(error, RulebookNotHeld)
+            box.reader.problems += error.problems
+            continue
+        rules += book.rules
+        not_enforced += book.not_enforced
+        for fact in book.facts.values():
+            if facts.setdefault(fact.name, fact) != fact:
+                box.reader.report(
+                    fact.place,
+                    f"the fact '{fact.name}' is declared twice, differently",
+                    "rename one",
+                )
+    return Rulebook(tuple(rules), facts, tuple(not_enforced)), held
+
+
+def _check_runtime_keys(keys: FileKeys, registry: Registry, reader: Reader) -> FileKeys:
+    storage: Any = keys.storage
+    if storage is not None and not hasattr(storage, "commit"):
+        storage = reader.read(Env, storage, "storage")
+    wanted = [("composers", keys.replies.composer, keys.replies.composer)]
+    if isinstance(storage, str) and "${" not in (scheme := storage.partition(":")[0]):
+        if scheme.isalnum():
+            wanted.append(("storage_backends", scheme.lower(), storage))
+        else:
+            reader.report(
+                storage,
+                "storage must be an address",
+                "write sqlite:///runs.db, postgres://... or memory",
+            )
+    for kind, name, written in wanted:
+        try:
+            if name:
+                registry.pick(kind, name, place_of(written))
+        except AgentFileError as error:
+            reader.problems += error.problems
+    for name, model in keys.models.items():
+        if not (model.provider or model.model or keys.model_defaults.provider):
+            reader.report(
+                name, f"the model '{name}' needs a provider", "add 'provider' and 'model'"
+            )
+    return attrs.evolve(keys, storage=storage)

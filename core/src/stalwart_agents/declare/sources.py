@@ -1,0 +1,103 @@
+"""The `tools:` list: sources that give tools, and entries that add words to them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from ..catalogue import Tool, matching
+from ..errors import AgentFileError, Place, StalwartError, suggest
+from ..plugin import Registry, SourceEntry
+from ..shapes import Reader, place_of
+
+
+class Toolbox:
+    def __init__(self, reader: Reader, registry: Registry, folder: Path, fetch: bool) -> None:
+        self.reader, self.registry, self.folder, self.fetch = reader, registry, folder, fetch
+        self.tools: dict[str, Tool] = {}
+        self.closers: list[Callable[[], None]] = []
+        #: The id of each entry -> the names that it gave.
+        self.given: dict[int, list[str]] = {}
+        #: False once a source has failed: a name that is then missing is no fault of its own.
+        self.complete = True
+
+    def gather(self, entries: Iterable[Any], place: Place | None) -> None:
+        additions = []
+        for entry in entries:
+            at = place_of(entry, place)
+            if isinstance(entry, Tool):
+                self._add(entry, entry, at)
+            elif callable(entry):
+                self._load(entry, "python", {"python": entry}, at)
+            elif not isinstance(entry, Mapping) or not entry:
+                self.complete = False
+                self.reader.report(
+                    at,
+                    "an entry of tools must name its source",
+                    "write it like '- python: shop.tools'",
+                )
+            elif kinds := [key for key in entry if self.registry.knows("tool_sources", key)]:
+                self._load(entry, kinds[0], entry, at)
+            elif "name" in entry:
+                additions.append((entry, at))
+            else:
+                self._load(entry, next(iter(entry)), entry, at)
+        for entry, at in additions:
+            words = {key: value for key, value in entry.items() if key != "name"}
+            for pattern in self.reader.read(tuple[str, ...], entry["name"], "name", at) or ():
+                for name in self.matching(pattern, "words are given to"):
+                    self.tools[name] = self.tools[name].with_words(words, self.reader)
+
+    def matching(self, pattern: str, who: str, place: Place | None = None) -> list[str]:
+        """The tools that a name or a pattern stands for. None at all is a fault."""
+        found = matching(pattern, self.tools)
+        if not found and self.complete:
+            cause = f"{who} '{pattern}', which no tools source declares"
+            self.reader.report(
+                place_of(pattern, place), cause, suggest(pattern, self.tools, "tools")
+            )
+        return found
+
+    def named(self, name: str, who: str, place: Place | None = None) -> Tool | None:
+        if "*" in name and name not in self.tools:
+            self.reader.report(
+                place_of(name, place), f"{who} the pattern '{name}'", "name one tool"
+            )
+            return None
+        return self.tools[name] if self.matching(name, who, place) else None
+
+    def _load(
+        self, entry: object, kind: str, options: Mapping[str, Any], place: Place | None
+    ) -> None:
+        try:
+            source = self.registry.pick("tool_sources", kind, place)
+            for tool in source(
+                SourceEntry(str(kind), options, self.folder, place, self.fetch, self.closers.append)
+            ):
+                self._add(entry, tool, place)
+        except AgentFileError as error:
+            self.complete = False
+            self.reader.problems += [
+                attrs.evolve(p, place=p.place or place) for p in error.problems
+            ]
+        except Exception as error:
+            self.complete = False
+            kind_of = "" if isinstance(error, StalwartError) else f"{type(error).__name__}: "
+            self.reader.report(place, f"the {kind} source failed: {kind_of}{error}")
+
+    def _add(self, entry: object, tool: Tool, place: Place | None) -> None:
+        other = self.tools.setdefault(tool.name, tool)
+        self.given.setdefault(id(entry), []).append(tool.name)
+        if other is not tool and (_origin(other) != _origin(tool) or other.digest != tool.digest):
+            where = f", also at {other.place}" if other.place else ""
+            self.reader.report(
+                place, f"the tool '{tool.name}' is declared twice{where}", "rename or drop one"
+            )
+
+
+def _origin(tool: Tool) -> object:
+    """One function may arrive twice: by itself, and with its module."""
+    return getattr(tool.function, "__wrapped__", tool)

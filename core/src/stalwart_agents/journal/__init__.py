@@ -1,0 +1,50 @@
+"""Events, their fold, and where they are kept. SQL is imported only from `sql` and `sqlite`."""
+
+from .events import Address, Event, Row, checked_name, rechain, seal, unseal
+from .fold import fold
+from .locks import Locks
+from .memory import MemoryStore
+from .records import OPEN, SENT, CallRecord, Frame, Run, Said, Thread, Wait
+from .store import (
+    Changes,
+    Commit,
+    Contended,
+    Head,
+    KeyState,
+    Lock,
+    Share,
+    StorageSettings,
+    Store,
+    Ticket,
+)
+
+__all__ = [
+    "OPEN",
+    "SENT",
+    "Address",
+    "CallRecord",
+    "Changes",
+    "Commit",
+    "Contended",
+    "Event",
+    "Frame",
+    "Head",
+    "KeyState",
+    "Lock",
+    "Locks",
+    "MemoryStore",
+    "Row",
+    "Run",
+    "Said",
+    "Share",
+    "StorageSettings",
+    "Store",
+    "Thread",
+    "Ticket",
+    "Wait",
+    "checked_name",
+    "fold",
+    "rechain",
+    "seal",
+    "unseal",
+]

@@ -1,0 +1,113 @@
+"""Events, their stored form, and the hash chain that ties each to the one before it."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from attrs import frozen
+
+from ..errors import StorageError, UsageError
+from ..values import decode, encode
+
+FORMAT = 1
+
+
+class Address(NamedTuple):
+    user: str
+    thread: str = "main"
+
+    @classmethod
+    def checked(cls, user: object, thread: object = "main") -> Address:
+        if isinstance(user, int) and not isinstance(user, bool):
+            user = str(user)
+        return cls(checked_name("user", user), checked_name("thread", thread))
+
+    @classmethod
+    def parse(cls, text: str) -> Address:
+        """`user` or `user/thread`, as on the command line. The last slash parts them."""
+        return cls.checked(*text.rsplit("/", 1))
+
+    def __str__(self) -> str:
+        plain = self.thread == "main" and "/" not in self.user
+        return self.user if plain else f"{self.user}/{self.thread}"
+
+
+def checked_name(what: str, name: object) -> str:
+    if not isinstance(name, str) or not name.strip() or not name.isprintable() or len(name) > 256:
+        shown = repr(name)[:60]
+        raise UsageError(f"{what} must be printable text of 1 to 256 characters, not {shown}")
+    return str(name)
+
+
+class Row(NamedTuple):
+    """An event as a store keeps it."""
+
+    seq: int
+    body: str
+    hash: str
+
+
+@frozen
+class Event:
+    address: Address
+    seq: int
+    kind: str
+    #: Seconds since the epoch, by the agent's clock.
+    time: float
+    data: dict[str, Any]
+    hash: str
+    #: The hash of the event before it.
+    previous: str
+    #: False where the stored hash is not that of this event and the one before it.
+    intact: bool = True
+
+    @property
+    def at(self) -> datetime:
+        return datetime.fromtimestamp(self.time, UTC)
+
+
+def _link(address: Address, previous: str, seq: int, body: str) -> str:
+    text = f"{previous}\n{address.user}\n{address.thread}\n{seq}\n{body}"
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+def seal(
+    address: Address, previous: str, seq: int, kind: str, time: float, data: dict[str, Any]
+) -> tuple[Row, Event]:
+    """A new event, stored and read. Empty fields are left out, and a chain's first has the format."""
+    data = {
+        key: value
+        for key, value in data.items()
+        if value is not None and (value is not False or key == "result")
+    }
+    millis = round(time * 1000)
+    body = encode({"k": kind, "t": millis, **({} if previous else {"v": FORMAT}), **data})
+    link = _link(address, previous, seq, body)
+    return Row(seq, body, link), Event(address, seq, kind, millis / 1000, data, link, previous)
+
+
+def unseal(address: Address, rows: Iterable[Row], previous: str = "") -> Iterator[Event]:
+    """Stored rows as events. A row that was altered comes back with `intact` false."""
+    for seq, body, link in rows:
+        intact = link == _link(address, previous, seq, body)
+        try:
+            data = decode(body)
+            kind, time = data.pop("k"), data.pop("t") / 1000
+        except (ValueError, KeyError, TypeError, AttributeError):
+            kind, time, data, intact = "unreadable", 0.0, {}, False
+        if intact and data.pop("v", FORMAT) > FORMAT:
+            raise StorageError(
+                f"the thread {address} was written by a newer release: upgrade Stalwart"
+            )
+        yield Event(address, seq, kind, time, data, link, previous, intact)
+        previous = link
+
+
+def rechain(address: Address, previous: str, rows: Iterable[Row]) -> Iterator[Row]:
+    """The same rows, following another event."""
+    for seq, body, _ in rows:
+        previous = _link(address, previous, seq, body)
+        yield Row(seq, body, previous)

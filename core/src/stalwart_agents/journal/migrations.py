@@ -1,0 +1,98 @@
+"""The SQL schema, one Alembic step per revision. A released step is never edited."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import sqlalchemy as sa
+
+if TYPE_CHECKING:
+    from alembic.operations import Operations
+
+# The host's own Alembic history may be in the same database.
+VERSION_TABLE = "stalwart_alembic_version"
+
+
+def _first(op: Operations) -> None:
+    def column(
+        name: str, kind: type[sa.types.TypeEngine[object]] | object = sa.Text
+    ) -> sa.Column[object]:
+        return sa.Column(name, kind, nullable=False)  # type: ignore[arg-type]
+
+    def serial() -> sa.Column[int]:
+        return sa.Column("id", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True)
+
+    op.create_table(VERSION_TABLE, sa.Column("version_num", sa.String(32), primary_key=True))
+    op.create_table(
+        "stalwart_threads",
+        serial(),
+        column("owner"),
+        column("name"),
+        column("seq", sa.BigInteger),
+        column("hash"),
+        column("updated", sa.Double),
+        sa.Column("due", sa.Double),
+        column("attention", sa.Integer),
+        sa.UniqueConstraint("owner", "name"),
+    )
+    needy = sa.text("attention = 1")
+    op.create_index(
+        "stalwart_threads_attention",
+        "stalwart_threads",
+        ["due"],
+        sqlite_where=needy,
+        postgresql_where=needy,
+    )
+    op.create_table(
+        "stalwart_events",
+        column("thread", sa.BigInteger),
+        column("seq", sa.BigInteger),
+        column("body"),
+        column("hash"),
+        sa.PrimaryKeyConstraint("thread", "seq"),
+    )
+    # Amounts are text, since SQLite has no exact decimal type.
+    op.create_table(
+        "stalwart_counters", column("name"), column("used"), sa.PrimaryKeyConstraint("name")
+    )
+    op.create_table(
+        "stalwart_keys",
+        column("name"),
+        column("call_id"),
+        column("is_open", sa.Integer),
+        column("run"),
+        sa.PrimaryKeyConstraint("name"),
+    )
+    op.create_table(
+        "stalwart_inbox",
+        serial(),
+        column("owner"),
+        column("name"),
+        column("ticket"),
+        column("body"),
+        sa.UniqueConstraint("ticket"),
+    )
+    op.create_index("stalwart_inbox_thread", "stalwart_inbox", ["owner", "name"])
+
+
+REVISIONS: dict[str, Callable[[Operations], None]] = {"0001": _first}
+NEWEST = list(REVISIONS)[-1]
+
+
+def revision(connection: sa.Connection) -> str | None:
+    if not sa.inspect(connection).has_table(VERSION_TABLE):
+        return None
+    return connection.scalar(sa.text(f"SELECT version_num FROM {VERSION_TABLE}"))  # type: ignore[no-any-return]
+
+
+def upgrade(connection: sa.Connection, current: str | None) -> None:
+    """Apply the steps after `current`, inside the caller's transaction."""
+    from alembic.migration import MigrationContext
+    from alembic.operations import Operations
+
+    operations, names = Operations(MigrationContext.configure(connection)), list(REVISIONS)
+    for name in names[names.index(current) + 1 if current else 0 :]:
+        REVISIONS[name](operations)
+    connection.execute(sa.text(f"DELETE FROM {VERSION_TABLE}"))
+    connection.execute(sa.text(f"INSERT INTO {VERSION_TABLE} VALUES (:name)"), {"name": NEWEST})

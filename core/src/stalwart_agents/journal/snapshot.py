@@ -1,0 +1,109 @@
+"""What stands in for a pruned prefix: marks, counts, facts, undo data and ids, without the talk."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from decimal import Decimal
+from typing import Any
+
+import attrs
+
+from ..types import CallResult, Reply, Trail, Usage, Waiting
+from ..values import canonical
+from .records import CallRecord, Frame, Request, Run, Thread
+
+_THREAD = ("active", "turns", "epoch", "outside", "confidential", "confidential_seen")
+_CALL = (
+    "id",
+    "tool",
+    "arguments",
+    "agent",
+    "proposer",
+    "origins",
+    "undoes",
+    "status",
+    "reported",
+    "reason",
+    "writes",
+    "keys",
+    "reserved",
+    "order",
+    "epoch",
+    "outside",
+    "withheld",
+    "private",
+    "undo",
+)
+
+
+def take(thread: Thread, fact_tools: Collection[str]) -> dict[str, Any]:
+    """Of a thread with no open run. Results are kept only for the tools that give facts."""
+    by_run: dict[Run, list[dict[str, Any]]] = {}
+    for call in sorted(_needed(thread), key=lambda call: call.order):
+        kept = {name: getattr(call, name) for name in _CALL}
+        gives = call.tool in fact_tools and call.gives_facts
+        by_run.setdefault(call.run, []).append(
+            {**kept, "gives_facts": gives, "result": call.result if gives else None}
+        )
+    return {
+        **{name: getattr(thread, name) for name in _THREAD},
+        "replaces": thread.hash,
+        "counters": thread.counters,
+        "left": list(thread.left),
+        "last_wrote": thread.last_wrote and thread.last_wrote.id,
+        "runs": [
+            {
+                "id": run.id,
+                "order": run.order,
+                "language": run.language,
+                "context": run.context,
+                "agent": run.frames[0].agent,
+                "calls": calls,
+            }
+            for run, calls in sorted(by_run.items(), key=lambda pair: pair[0].order)
+        ],
+        "requests": {key: attrs.asdict(request) for key, request in thread.requests.items()},
+    }
+
+
+def _needed(thread: Thread) -> set[CallRecord]:
+    """Every write that took effect; and of each read, the first and the newest."""
+    writes = {c for c in thread.calls.values() if c.writes and (c.stands or c.status == "undone")}
+    first: dict[tuple[str, str, bool, bool], CallRecord] = {}
+    newest = {}
+    for key, calls in thread.index.items():
+        for call in calls if len(key) == 1 else ():
+            kind = (call.tool, canonical(call.arguments), call.own, call.stands)
+            first.setdefault(kind, call)
+            newest[kind] = call
+    return writes | {*first.values(), *newest.values()}
+
+
+def restore(thread: Thread, data: dict[str, Any]) -> None:
+    for name in _THREAD:
+        setattr(thread, name, data.get(name, False))
+    thread.active = float(thread.active)
+    thread.counters = {name: Decimal(used) for name, used in data["counters"].items()}
+    calls = []
+    for kept in data["runs"]:
+        frames = [Frame(kept["agent"])]
+        run = thread.runs[kept["id"]] = Run(
+            kept["id"], kept["order"], kept["language"], kept["context"], frames, replied=True
+        )
+        calls += (own := [CallRecord(run=run, **fields) for fields in kept["calls"]])
+        run.calls = [call for call in own if not call.own]
+        thread.calls.update({call.id: call for call in run.calls})
+    for call in sorted(calls, key=lambda call: call.order):
+        thread.remember(call)
+    thread.left = {key: thread.calls[key] for key in data["left"]}
+    thread.last_wrote = thread.runs.get(data.get("last_wrote", ""))
+    thread.requests = {
+        key: Request(kept["digest"], _reply(kept["reply"]))
+        for key, kept in data["requests"].items()
+    }
+
+
+def _reply(kept: dict[str, Any]) -> Reply:
+    parts = {"waiting": Waiting, "calls": CallResult, "sources": Trail}
+    lists = {name: [shape(**item) for item in kept[name]] for name, shape in parts.items()}
+    return Reply(**{**kept, **lists, "usage": Usage(**kept["usage"])})

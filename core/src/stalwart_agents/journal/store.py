@@ -1,0 +1,151 @@
+"""What a storage backend must do. `stalwart_agents.testing.StorageContract` tests it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from decimal import Decimal
+from typing import NamedTuple, Protocol
+
+from attrs import Factory, define, frozen
+
+from ..errors import StateConflict
+from ..values import EXACT
+from .events import Address, Row
+
+
+class Contended(StateConflict):
+    """A counter had no room, or a key was claimed since it was read. Nothing was stored."""
+
+
+class Share(NamedTuple):
+    """A change to a counter. A negative amount gives a reservation back."""
+
+    counter: str
+    amount: Decimal
+    most: Decimal | None = None
+
+    def added_to(self, used: Decimal) -> Decimal:
+        total = EXACT.add(used, self.amount)
+        if self.most is not None and total > self.most:
+            raise Contended(f"the counter {self.counter} has no room")
+        return total
+
+
+class KeyState(NamedTuple):
+    """The writes on one (read, key)."""
+
+    #: The last call that claimed it, and whether that call's outcome is still to come.
+    call: str = ""
+    open: bool = False
+    #: The last run whose write on it took effect.
+    run: str = ""
+
+
+class Head(NamedTuple):
+    """What a store knows of a thread without reading its events."""
+
+    address: Address
+    seq: int
+    hash: str
+    updated: float
+    #: When recovery next has something to do here, if ever.
+    due: float | None
+    #: Something waits, is unfinished or was left.
+    attention: bool
+
+
+class Ticket(NamedTuple):
+    """A turn in a thread's inbox."""
+
+    id: str
+    body: str
+
+
+@define
+class Changes:
+    """What is stored in one transaction with a thread's events."""
+
+    shares: list[Share] = Factory(list)
+    #: Key -> (the state that it must still be in, its new state).
+    keys: dict[str, tuple[KeyState, KeyState]] = Factory(dict)
+    #: Tickets that leave the inbox.
+    taken: list[str] = Factory(list)
+    #: The commit must be on disk before it returns.
+    durable: bool = False
+
+
+@frozen
+class Commit:
+    #: The thread's head once the rows are appended.
+    head: Head
+    #: The hash that the thread must now end in; empty for a new thread.
+    after: str
+    rows: Sequence[Row]
+    changes: Changes = Factory(Changes)
+    #: The rows replace the thread's own.
+    rewrite: bool = False
+
+
+class Lock(Protocol):
+    """A store-wide lock that dies with its process. Any thread may release it."""
+
+    def held(self) -> bool: ...
+    def release(self) -> None: ...
+
+
+class Store(Protocol):
+    """Every method is safe across threads, and raises StorageError when storage fails."""
+
+    #: True where a lock can be lost while its holder lives, as over a network. Nothing is then
+    #: sent again before its intent's deadline.
+    locks_can_be_lost: bool
+
+    def read(self, address: Address, since: int = 0) -> list[Row]:
+        """A thread's rows whose number is `since` or more, in order."""
+
+    def commit(self, commit: Commit) -> None:
+        """All or nothing. Raises StateConflict if the thread has moved on, or Contended."""
+
+    def heads(
+        self, *, user: str | None = None, attention: bool = False, due_by: float | None = None
+    ) -> list[Head]:
+        """The threads that meet every filter given, by address."""
+
+    def delete(self, address: Address) -> None:
+        """Remove a thread and its inbox. Counters and keys stay."""
+
+    def counters(self, names: Iterable[str]) -> Mapping[str, Decimal]:
+        """The counters among these that were ever used."""
+
+    def keys(self, names: Iterable[str]) -> Mapping[str, KeyState]:
+        """The keys among these that were ever claimed."""
+
+    def enqueue(self, address: Address, ticket: Ticket, most: int) -> bool:
+        """Add a ticket durably, unless the inbox already holds `most`."""
+
+    def inbox(self, address: Address) -> list[Ticket]:
+        """Oldest first."""
+
+    def withdraw(self, ticket: str) -> None:
+        """Remove a ticket that needs no run."""
+
+    def inboxes(self) -> list[Address]:
+        """The threads whose inbox is not empty."""
+
+    def lock(self, name: str, wait: float = 0) -> Lock | None:
+        """Take a lock within `wait` seconds, which may be infinite."""
+
+    def is_locked(self, name: str) -> bool:
+        """Whether anyone holds a lock. It never takes the lock to find out."""
+
+    def close(self) -> None: ...
+
+
+@frozen
+class StorageSettings:
+    """`storage` and `lock_url`, with `${NAME}` already read."""
+
+    url: str
+    #: The folder that a relative path starts from.
+    folder: str = "."
+    lock_url: str | None = None

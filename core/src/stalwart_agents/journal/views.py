@@ -1,0 +1,139 @@
+"""A thread's state as the values that the host sees. Each is a copy."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from ..types import CallResult, Entry, Reply, Trail, Waiting, say
+from ..values import plain
+from .records import CallRecord, Run, Thread, Wait
+
+DECISIONS = {"confirm": ["approve", "skip", "cancel_all"], "unknown": ["done", "failed", "retry"]}
+_SHOWN = {"proposed": "waiting", "allowed": "waiting", "approved": "waiting", "retry": "unknown"}
+
+
+def visible(call: CallRecord) -> Any:
+    """A call's result, less what is withheld from the thread's user."""
+    if call.withheld is True or call.status == "unknown":
+        return None
+    return _without(plain(call.result), call.withheld) if call.withheld else plain(call.result)
+
+
+def _without(value: Any, fields: Any) -> Any:
+    if isinstance(value, list):
+        return [_without(item, fields) for item in value]
+    if not isinstance(value, dict):
+        return value
+    return {
+        key: _without(
+            item, [*fields, *(f[len(key) + 1 :] for f in fields if f.startswith(f"{key}."))]
+        )
+        for key, item in value.items()
+        if key not in fields
+    }
+
+
+def result(call: CallRecord, dead: bool = False) -> CallResult:
+    """`dead`: no worker holds the thread, so a write that is running has an unknown outcome."""
+    status = (
+        "unknown" if dead and call.status == "running" else _SHOWN.get(call.status, call.status)
+    )
+    return CallResult(
+        call.id,
+        str(call.tool),
+        plain(call.arguments),
+        status,
+        visible(call),
+        call.reason,
+        dict(call.origins),
+        call.writes,
+        call.outside,
+        call.undoes,
+    )
+
+
+def results(calls: Iterable[CallRecord], dead: bool = False) -> list[CallResult]:
+    return [result(call, dead) for call in calls if call.kind == "tool"]
+
+
+def doubt(call: CallRecord, why: str = "unknown", again: float | None = None) -> Wait:
+    """The question that an unknown outcome puts to an operator."""
+    language = call.run.language
+    reasons = [[why, say(language, why, tool=call.tool), "operator"]]
+    return Wait(
+        "unknown",
+        "operator",
+        say(language, "question_unknown", tool=call.tool),
+        reasons,
+        again=again,
+    )
+
+
+def waiting(thread: Thread, call: CallRecord) -> Waiting:
+    wait: Any = call.wait or doubt(call)
+    arguments = [
+        {"name": name, "value": plain(value), "origin": call.origins.get(name, "host")}
+        for name, value in sorted(call.arguments.items())
+    ]
+    return Waiting(
+        call.wait_id(wait.kind),
+        str(call.tool),
+        wait.wording,
+        list(DECISIONS[wait.kind]),
+        arguments,
+        list(dict.fromkeys(why[1] for why in wait.reasons)),
+        wait.by,
+        wait.kind,
+        None if wait.expires is None else datetime.fromtimestamp(wait.expires, UTC),
+        *thread.address,
+        call.run.id,
+    )
+
+
+def reply(thread: Thread, run: Run, sources: list[Trail]) -> Reply:
+    """The run's last reply, as it stands now."""
+    last: Any = run.spoken[-1]
+    waits = [waiting(thread, call) for call in run.waits]
+    return Reply(
+        last.text,
+        last.status,
+        waits,
+        results(run.calls),
+        sources,
+        run.usage,
+        thread.address.thread,
+        run.id,
+    )
+
+
+def history(thread: Thread, dead: bool) -> list[Entry]:
+    found = []
+    for run in thread.shown:
+        lines: list[Any] = [(said.time, said.role, said.text, said.status) for said in run.spoken]
+        if not run.replied:
+            lines.append((thread.updated, "assistant", "", None))
+        for position, (time, role, text, status) in enumerate(lines, 1):
+            calls = results(run.calls, dead) if position == len(lines) else []
+            found.append(
+                Entry(role, text, run.id, datetime.fromtimestamp(time, UTC), status, calls)
+            )
+    return sorted(found, key=lambda entry: entry.at)
+
+
+class Results(Sequence[CallResult]):
+    """Calls as results, each copied only if it is looked at."""
+
+    def __init__(self, calls: Sequence[CallRecord]) -> None:
+        self._calls = calls
+
+    def __len__(self) -> int:
+        return len(self._calls)
+
+    def __getitem__(self, position: Any) -> Any:
+        return (
+            results(self._calls[position])
+            if isinstance(position, slice)
+            else result(self._calls[position])
+        )

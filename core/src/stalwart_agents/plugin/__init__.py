@@ -1,0 +1,152 @@
+"""All that a plugin author imports, beside the names of `stalwart_agents` itself."""
+
+from typing import TYPE_CHECKING, Any
+
+from ..catalogue import (
+    AgentSpec,
+    Case,
+    Catalogue,
+    Condition,
+    Fact,
+    Job,
+    Names,
+    Node,
+    Rule,
+    Rulebook,
+    Source,
+    Undecided,
+    matching,
+    place_in_code,
+    words_on,
+)
+from ..errors import Place, Problem, suggest
+from ..journal import (
+    Address,
+    Changes,
+    Commit,
+    Contended,
+    Event,
+    Head,
+    KeyState,
+    Lock,
+    Locks,
+    MemoryStore,
+    Row,
+    Share,
+    StorageSettings,
+    Store,
+    Ticket,
+)
+from ..policy import check
+from ..shapes import Count, Env, Raw, Reader, Seconds, expand, place_of, seconds
+from ..types import Answer, ModelRequest, ModelSettings, Offer, Reason, State
+from ..values import as_text, canonical, digest, from_json, jsonable, number, plain, to_json
+from .documents import read_text, read_yaml
+from .hooks import hookimpl, hookspec
+from .protocols import (
+    Clock,
+    Composed,
+    Composer,
+    Draft,
+    Fallback,
+    Model,
+    Replies,
+    RuleFormat,
+    Selector,
+    Setup,
+    SourceEntry,
+    ToolSource,
+    Turn,
+)
+from .registry import Registry
+from .terminal import echo
+
+if TYPE_CHECKING:
+    from ..journal.sql import SqlStore
+
+__all__ = [
+    "Address",
+    "AgentSpec",
+    "Answer",
+    "Case",
+    "Catalogue",
+    "Changes",
+    "Clock",
+    "Commit",
+    "Composed",
+    "Composer",
+    "Condition",
+    "Contended",
+    "Count",
+    "Draft",
+    "Env",
+    "Event",
+    "Fact",
+    "Fallback",
+    "Head",
+    "Job",
+    "KeyState",
+    "Lock",
+    "Locks",
+    "MemoryStore",
+    "Model",
+    "ModelRequest",
+    "ModelSettings",
+    "Names",
+    "Node",
+    "Offer",
+    "Place",
+    "Problem",
+    "Raw",
+    "Reader",
+    "Reason",
+    "Registry",
+    "Replies",
+    "Row",
+    "Rule",
+    "RuleFormat",
+    "Rulebook",
+    "Seconds",
+    "Selector",
+    "Setup",
+    "Share",
+    "Source",
+    "SourceEntry",
+    "SqlStore",
+    "State",
+    "StorageSettings",
+    "Store",
+    "Ticket",
+    "ToolSource",
+    "Turn",
+    "Undecided",
+    "as_text",
+    "canonical",
+    "check",
+    "digest",
+    "echo",
+    "expand",
+    "from_json",
+    "hookimpl",
+    "hookspec",
+    "jsonable",
+    "matching",
+    "number",
+    "place_in_code",
+    "place_of",
+    "plain",
+    "read_text",
+    "read_yaml",
+    "seconds",
+    "suggest",
+    "to_json",
+    "words_on",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name != "SqlStore":  # SQLAlchemy takes longer to import than all the rest
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from ..journal.sql import SqlStore
+
+    return SqlStore

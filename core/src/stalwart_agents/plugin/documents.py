@@ -1,0 +1,189 @@
+"""Text and YAML files as people save them, read so that every value knows its line."""
+
+from __future__ import annotations
+
+import codecs
+import os
+from pathlib import Path
+from typing import Any
+
+from ..errors import AgentFileError, Place, Problem
+from ..shapes import Items, Reader, Table, Text
+from ..values import MAX_NESTING
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_VARIABLE = "STALWART_MAX_FILE_BYTES"
+
+
+def _most_bytes() -> int:
+    given = os.environ.get(_VARIABLE) or str(2 * 1024 * 1024)
+    if not given.isdecimal():
+        raise AgentFileError(f"{_VARIABLE} must be a whole number of bytes, not '{given}'")
+    return int(given)
+
+
+def _too_large(place: Place, most: int, when: str = "") -> AgentFileError:
+    cause = f"the file is past the size limit of {most} bytes{when}"
+    return AgentFileError(Problem(place, cause, f"make it smaller, or raise {_VARIABLE}"))
+
+
+def read_text(path: Path, most: int | None = None) -> str:
+    """A file in UTF-8, UTF-16 or Windows-1252, with `\\n` line ends. Raises AgentFileError."""
+    place, most = Place(str(path)), most or _most_bytes()
+    try:
+        with path.open("rb") as file:
+            data = file.read(most + 1)
+    except OSError as error:
+        raise AgentFileError(
+            Problem(place, f"cannot be read: {error.strerror}", "check the path")
+        ) from None
+    if len(data) > most:
+        raise _too_large(place, most)
+    marked = [name for mark, name in _MARKS if data.startswith(mark)]
+    for encoding in marked[:1] or ["utf-8-sig", "cp1252"]:
+        try:
+            text = data.decode(encoding)
+        except UnicodeDecodeError:
+            continue
+        if "\0" not in text:
+            return text.replace("\r\n", "\n").replace("\r", "\n")
+    raise AgentFileError(Problem(place, "is not text in a known encoding", "save it as UTF-8"))
+
+
+def read_yaml(path: Path, reader: Reader, most: int | None = None) -> Any:
+    """A YAML or JSON file with every scalar still text, for `Reader.read` to give types to.
+
+    Repeated keys go to `reader`. A file that cannot be parsed raises AgentFileError.
+    """
+    import yaml
+
+    most = most or _most_bytes()
+    text = read_text(path, most)
+    if path.suffix.lower() == ".json":
+        text = text.replace("\t", " ")  # in JSON a raw tab is only ever white space
+    try:
+        events = yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+        return _Builder(str(path), reader, most).document(events)
+    except yaml.YAMLError as error:
+        raise AgentFileError(_syntax_problem(str(path), text, error)) from None
+
+
+def _syntax_problem(file: str, text: str, error: Any) -> Problem:
+    mark = getattr(error, "problem_mark", None)
+    opened = getattr(error, "context_mark", None)
+    if opened and any(word in error.context for word in ("quoted", "flow", "simple key")):
+        mark = opened
+    line = mark.line if mark else text.encode()[: getattr(error, "position", 0)].count(b"\n")
+    written = "".join(text.split("\n")[line : line + 1])
+    remedy = (
+        "check the indentation, and put quotes around text that holds ': ' or starts with a sign"
+    )
+    if "\t" in written:
+        remedy = "indent with spaces, not tabs"
+    cause = getattr(error, "problem", None) or getattr(error, "reason", "")
+    return Problem(Place(file, line + 1), f"this is not valid YAML: {cause}", remedy)
+
+
+class _Builder:
+    """Builds from the parser's events, so that limits are met before the work is done."""
+
+    def __init__(self, file: str, reader: Reader, most: int) -> None:
+        self.file, self.reader, self.most = file, reader, most
+        self.size = 0
+        #: Anchor -> its value, its size and its depth.
+        self.anchors: dict[str, tuple[Any, int, int]] = {}
+        self.deepest = 0
+
+    def document(self, events: Any) -> Any:
+        self.events, found = events, []
+        for event in events:
+            if type(event).__name__ == "DocumentStartEvent":
+                found.append(self.node(next(events), 0))
+        found = [document for document in found if document != ""]
+        if found[1:]:
+            raise self.fault(
+                found[1].place, "a second document starts here", "remove the '---' line"
+            )
+        return found[0] if found else None
+
+    def fault(self, place: Place, cause: str, remedy: str) -> AgentFileError:
+        return AgentFileError([*self.reader.problems, Problem(place, cause, remedy)])
+
+    def node(self, event: Any, depth: int) -> Any:
+        place, kind = Place(self.file, event.start_mark.line + 1), type(event).__name__
+        start, deepest, self.deepest = self.size, self.deepest, depth
+        if kind == "AliasEvent":
+            if event.anchor not in self.anchors:
+                cause = f"no anchor '&{event.anchor}' is complete before this line"
+                raise self.fault(place, cause, "if this is a pattern, put it in quotes")
+            value, size, height = self.anchors[event.anchor]
+            self.grow(place, size, depth + height)
+        else:
+            self.grow(place, 2 + len(getattr(event, "value", "")), depth)
+            value = self.value(event, kind, place, depth)
+            if event.anchor:
+                self.anchors[event.anchor] = value, self.size - start, self.deepest - depth
+        self.deepest = max(deepest, self.deepest)
+        return value
+
+    def grow(self, place: Place, size: int, depth: int) -> None:
+        self.size += size
+        self.deepest = max(self.deepest, depth)
+        if self.size > self.most:
+            raise _too_large(place, self.most, " once its aliases are expanded")
+        if depth > MAX_NESTING:
+            raise self.fault(
+                place, f"nesting is past the limit of {MAX_NESTING} levels", "flatten it"
+            )
+
+    def value(self, event: Any, kind: str, place: Place, depth: int) -> Any:
+        tag = (event.tag or "").removeprefix("tag:yaml.org,2002:")
+        if tag not in ("", "str", "int", "float", "bool", "null", "map", "seq"):
+            raise self.fault(
+                place,
+                f"the YAML tag '{tag}' is not supported",
+                "remove it, or put the text in quotes",
+            )
+        if kind == "ScalarEvent":
+            return Text(event.value, place, bare=not event.style and tag != "str")
+        children = []
+        while not type(inner := next(self.events)).__name__.endswith("EndEvent"):
+            children.append(self.node(inner, depth + 1))
+        made = Items(children) if kind == "SequenceStartEvent" else self.table(children)
+        made.place = place
+        return made
+
+    def table(self, children: list[Any]) -> Table:
+        own, merged = Table(), Table()
+        for key, value in zip(children[::2], children[1::2], strict=True):
+            if not isinstance(key, Text):
+                raise self.fault(
+                    key.place,
+                    "a key must be text",
+                    "put quotes around a value that starts with '{' or '['",
+                )
+            if key == "<<" and key.bare:
+                for other in reversed(value if isinstance(value, list) else [value]):
+                    if not isinstance(other, dict):
+                        raise self.fault(
+                            value.place,
+                            "'<<' merges keys with values",
+                            "give it an alias of a mapping",
+                        )
+                    merged.update(other)
+            elif key in own:
+                first = next(other for other in own if other == key)
+                self.reader.report(
+                    key,
+                    f"the key '{key}' is repeated; it is first on line {first.place.line}",
+                    "keep one",
+                )
+            else:
+                own[key] = value
+        own.update({key: value for key, value in merged.items() if key not in own})
+        return own

@@ -1,0 +1,165 @@
+"""What each kind of plugin is given, and what it must do."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Protocol, TypeVar
+
+from attrs import Factory, field, frozen
+
+from ..catalogue import Catalogue, Fact, Job, Rulebook, Tool
+from ..errors import Place
+from ..shapes import Reader
+from ..types import Answer, CallResult, ModelRequest, Plan, Status, Trail, Waiting
+
+T = TypeVar("T")
+
+
+class Clock(Protocol):
+    def now(self) -> datetime:
+        """The time, with a zone."""
+
+    def sleep(self, seconds: float) -> None: ...
+
+
+@frozen
+class SourceEntry:
+    """One entry of `tools:`, such as `{python: shop.tools}`."""
+
+    kind: str
+    #: The whole entry as it was written. `read` gives it a type.
+    options: Mapping[str, Any]
+    #: The folder that relative paths start from.
+    folder: Path
+    place: Place | None = None
+    #: Whether the source may connect to anything to list its tools.
+    fetch: bool = True
+    #: Takes a function to call when the agent closes.
+    on_close: Callable[[Callable[[], None]], object] = field(default=lambda close: None, repr=False)
+
+    def read(self, shape: type[T]) -> T:
+        """The entry as an attrs class with a field for each key. Raises AgentFileError."""
+        reader = Reader()
+        found = reader.read(shape, self.options, f"the {self.kind} source", self.place)
+        reader.finish()
+        assert found is not None
+        return found
+
+
+class ToolSource(Protocol):
+    def __call__(self, entry: SourceEntry, /) -> Iterable[Tool]:
+        """Raises AgentFileError. A generator may yield its good tools before it does."""
+
+
+class RuleFormat(Protocol):
+    def __call__(
+        self, path: Path, tools: Mapping[str, Tool], facts: Mapping[str, Fact], /
+    ) -> Rulebook:
+        """Compile a rulebook. Raises AgentFileError; the core checks the names in its rules."""
+
+
+class Model(Protocol):
+    def answer(self, request: ModelRequest, /) -> Answer:
+        """Raises ModelKeyMissing before it sends anything, or ModelUnavailable."""
+
+
+@frozen
+class Replies:
+    """The `replies` key of the agent file."""
+
+    composer: str | None = None
+    rules: str | None = None
+    phrasings: str | None = None
+    language: str | None = None
+    temperature: float = 0
+    audience: str = "customer"
+
+
+@frozen
+class Setup:
+    """What a selector, a composer or a fallback is built from."""
+
+    catalogue: Catalogue
+    #: The agent that it serves, and the tools that this agent can reach, hand-offs included.
+    agent: str
+    tools: Sequence[Tool]
+    folder: Path = Path()
+    job: Job | None = None
+    replies: Replies = Replies()
+    #: The top-level keys that plugins own, each read into its class.
+    sections: Mapping[str, Any] = Factory(dict)
+
+
+@frozen
+class Turn:
+    """Words for a selector or a fallback to read."""
+
+    text: str
+    language: str
+    #: The time, in `settings.timezone`.
+    now: datetime
+    #: Tool -> the arguments that `defaults` fills when the turn does not; never ask for them.
+    defaulted: Mapping[str, frozenset[str]] = Factory(dict)
+    #: Tool -> the arguments that are `bound`; never read them.
+    bound: Mapping[str, frozenset[str]] = Factory(dict)
+    #: The plan of kind `ask` or `choose` that the last turn got.
+    asking: Plan | None = None
+    #: The thread's latest calls, oldest first, for "it" and "that order".
+    recent: Sequence[CallResult] = ()
+    #: A model stands behind: take the turn only if every clause is accounted for.
+    strict: bool = False
+
+
+class Selector(Protocol):
+    def read(self, turn: Turn, /) -> Plan:
+        """Give each argument its true origin: `typed`, `tool`, `outside`, or what it had before."""
+
+
+@frozen
+class Draft:
+    """What has happened in a run, for a composer to word."""
+
+    status: Status
+    language: str
+    user: str = ""
+    thread: str = "main"
+    #: The count of the thread's turns so far.
+    turn: int = 1
+    #: Every call of the run; and those of them that no earlier reply has told of as they now are.
+    calls: Sequence[CallResult] = ()
+    news: Sequence[CallResult] = ()
+    waiting: Sequence[Waiting] = ()
+    #: Why the run failed, was cancelled or was refused, where no call says so.
+    reason: str | None = None
+    #: The reply is to a rollback that was asked for.
+    rollback: bool = False
+    #: The plan of a turn that made no call, and whether to ask for other words.
+    plan: Plan | None = None
+    rephrase: bool = False
+    #: A model's words, unchecked. None where no model had the last word.
+    said: str | None = None
+    #: The ids of calls whose results were kept from the model: the reply must show them itself.
+    private: frozenset[str] = frozenset()
+    #: With `said`: the person's own words in this thread, and the calls of earlier runs.
+    typed: Sequence[str] = ()
+    earlier: Sequence[CallResult] = ()
+
+
+@frozen
+class Composed:
+    text: str
+    sources: Sequence[Trail] = ()
+
+
+class Composer(Protocol):
+    def compose(self, draft: Draft, /) -> Composed: ...
+
+    def release(self, draft: Draft, /) -> str:
+        """While a model streams: how the reply starts, whatever follows `draft.said`. May be ""."""
+
+
+class Fallback(Protocol):
+    def answer(self, turn: Turn, /) -> Composed | None:
+        """Answer a turn that the selector could not read, or give None to leave it unread."""

@@ -1,0 +1,8 @@
+"""The gate and its parts. Nothing here does I/O or reads a clock."""
+
+from .arguments import validator
+from .facts import Scope, looks
+from .gate import admit, check, entitled, marks_on
+from .limits import reservations
+
+__all__ = ["Scope", "admit", "check", "entitled", "looks", "marks_on", "reservations", "validator"]

@@ -1,0 +1,123 @@
+"""A call's arguments as they will be shown and run: filled in, coerced and validated."""
+
+from __future__ import annotations
+
+import functools
+import weakref
+from collections.abc import Mapping
+from datetime import time
+from typing import Any
+
+import attrs
+import jsonschema_rs
+
+from ..catalogue import Catalogue, Tool
+from ..errors import suggest
+from ..types import Call, State, say
+from ..values import plain, to_json
+from .coercion import Coercion
+
+_VALIDATORS: weakref.WeakKeyDictionary[Tool, Any] = weakref.WeakKeyDictionary()
+
+
+def validator(tool: Tool) -> Any:
+    """Raises ValueError for a schema that is not valid, or that refers to another document."""
+    if tool not in _VALIDATORS:
+        try:
+            _VALIDATORS[tool] = jsonschema_rs.validator_for(
+                tool.parameters, formats={"time": _is_time}, validate_formats=True, offline=True
+            )
+        except (jsonschema_rs.ValidationError, jsonschema_rs.ReferencingError) as error:
+            raise ValueError(error.message) from None
+    return _VALIDATORS[tool]
+
+
+def _is_time(text: str) -> bool:
+    """The standard format demands an offset, which a time of day seldom has."""
+    try:
+        time.fromisoformat(text)
+    except ValueError:
+        return False
+    return True
+
+
+def settle(catalogue: Catalogue, state: State, call: Call) -> Call:
+    """The call with its final arguments. Raises ValueError with the fault."""
+    tool, settings = catalogue.tools[call.tool], catalogue.settings
+    tell = functools.partial(say, state.language)
+    if call.problem:
+        raise ValueError(call.problem)
+    given = plain(call.arguments)
+    if len(to_json(given).encode()) > (most := settings.limits.arguments_bytes):
+        raise ValueError(tell("too_large", limit="arguments_bytes", size=most))
+    if not tool.parameters.get("additionalProperties"):
+        for name in given.keys() - tool.properties.keys():
+            hint = suggest(name, tool.properties, "arguments")
+            raise ValueError(
+                tell("unknown_argument", name=name[:80]) + (f" ({hint})" if hint else "")
+            )
+
+    coercion, required = Coercion(tool.parameters, settings.zone), tool.required
+    for name in [name for name, value in given.items() if value is None and name not in required]:
+        if not coercion.takes_null(tool.properties.get(name)):
+            del given[name]  # a model's way to leave an argument out
+    origins = {name: call.origins.get(name, "host") for name in given}
+    for name, (value, origin) in _supplied(catalogue, state, call, given).items():
+        given[name], origins[name] = value, origin
+    arguments = coercion.apply(given, tool.parameters)
+
+    faults = []
+    for error in validator(tool).iter_errors(arguments):
+        path = error.instance_path
+        if path and origins.get(path[0]) == "schema" and path[0] not in required:
+            arguments.pop(path[0], None)  # published schemas often have defaults that break them
+        elif not path and (missing := [name for name in required if name not in arguments]):
+            faults += [tell("missing_argument", name=name) for name in missing]
+        else:
+            faults.append(f"{'.'.join(map(str, path)) or tool.name}: {error.message[:200]}")
+    if faults:
+        raise ValueError("; ".join(list(dict.fromkeys(faults))[:5]))
+    origins = {name: origins[name].replace("schema", "default") for name in arguments}
+    return attrs.evolve(call, arguments=arguments, origins=origins)
+
+
+def _supplied(
+    catalogue: Catalogue, state: State, call: Call, given: Mapping[str, Any]
+) -> dict[str, tuple[Any, str]]:
+    """The values that come from the declaration and not from the caller, with their origins."""
+    agent = catalogue.agents.get(call.agent or catalogue.first)
+    found: dict[str, tuple[Any, str]] = {}
+    for name, schema in catalogue.tools[call.tool].properties.items():
+        # The runtime's own calls are about one record, which a bound value must not swap.
+        kept = name in given and call.proposer in ("undo", "fact", "outcome")
+        if agent and name in agent.bound and not kept:
+            found[name] = _bound(state, name, agent.bound[name]), "bound"
+        elif name in given:
+            continue
+        elif agent and name in agent.defaults:
+            found[name] = agent.defaults[name], "default"
+        elif isinstance(schema, dict) and schema.get("default") is not None:
+            found[name] = schema["default"], "schema"
+    return found
+
+
+def _bound(state: State, name: str, source: str) -> Any:
+    value: Any = {"$user": state.user, "$context": state.context}
+    for step in source.split("."):
+        value = value.get(step) if isinstance(value, Mapping) else None
+    if value is None:
+        raise ValueError(say(state.language, "unbound", name=name, source=source))
+    return value
+
+
+def destinations(catalogue: Catalogue, call: Call) -> list[str]:
+    """The arguments of a settled call that name somewhere to send to."""
+    tool, found = catalogue.tools[call.tool], []
+    for name, value in call.arguments.items():
+        if value not in (None, "", []) and name in tool.terms.argument_kinds:
+            found.append(name)
+        elif isinstance(value, str | list | dict):
+            coercion = Coercion(tool.parameters, catalogue.settings.zone)
+            coercion.apply(value, tool.properties.get(name))
+            found += [name] * bool(coercion.addresses)
+    return found

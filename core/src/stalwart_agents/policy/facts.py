@@ -1,0 +1,99 @@
+"""The names of a condition for one call: its arguments, and facts from the thread's past."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from ..catalogue import Catalogue, Fact, Layer, Source, Undecided
+from ..types import Call, Look, Record, State
+from ..values import digest, key_of
+
+
+class Scope:
+    """`facts` collects the value of each fact that is used, for the verdict."""
+
+    def __init__(self, catalogue: Catalogue, state: State, call: Call, now: datetime) -> None:
+        self.catalogue, self.state, self.call, self.now = catalogue, state, call, now
+        self.zone = catalogue.settings.zone
+        self.tool = catalogue.tools[call.tool]
+        self.facts: dict[str, Any] = {}
+
+    def value(self, name: str) -> Any:
+        if name in self.call.arguments:
+            if name in self.tool.properties:  # an extra argument must not pose as a fact
+                return self.call.arguments[name]
+        elif name in self.tool.properties:
+            return None
+        if fact := self.catalogue.rulebook.facts.get(name):
+            if name not in self.facts:
+                self.facts[name] = self._fact(fact)
+            return self.facts[name]
+        built_in = {"now": self.now, "user": self.state.user, "context": dict(self.state.context)}
+        if name not in built_in:
+            raise Undecided("field", f"${name}")
+        return built_in[name]
+
+    def ran(self, tool: str, arguments: Mapping[str, Any]) -> bool:
+        return bool(self.state.past and self.state.past.succeeded(tool, arguments))
+
+    def _fact(self, fact: Fact) -> Any:
+        if fact.name in self.state.facts:
+            return self.state.facts[fact.name]
+        found = self.record(fact)
+        if found is None:
+            raise Undecided("fact", fact.name)
+        source, record = found
+        if not record.gives_facts:
+            raise Undecided("stale", fact.name)
+        try:
+            return source.value.value(Layer({"result": record.result}, self))
+        except Undecided as error:
+            raise Undecided(error.why, error.what.replace("$result", source.tool)) from None
+
+    def wanted(self, source: Source) -> dict[str, Any]:
+        """The arguments that a call of this source must have had. Raises Undecided."""
+        return {name: key.value(self) for name, key in source.same.items()}
+
+    def record(self, fact: Fact) -> tuple[Source, Record] | None:
+        first, past = fact.keep == "first", self.state.past
+        found = [
+            (source, record)
+            for source in fact.sources
+            if past and (record := past.find(source.tool, self.wanted(source), first))
+        ]
+        return (min if first else max)(found, key=lambda pair: pair[1].order, default=None)
+
+
+def looks(catalogue: Catalogue, state: State, call: Call, now: datetime) -> list[Look]:
+    """The reads behind the facts of a settled call, each after those that it depends on."""
+    scope, found = Scope(catalogue, state, call, now), []
+    for fact in catalogue.facts_for(call.tool):
+        try:
+            found += _looks_for(fact, scope)
+        except Undecided:  # its key needs another fact, so the gate will find it unknown too
+            continue
+    return found
+
+
+def _looks_for(fact: Fact, scope: Scope) -> list[Look]:
+    reads = [s for s in fact.sources if not scope.catalogue.tools[s.tool].terms.writes]
+    giver, record = scope.record(fact) or (None, None)
+    if record and fact.keep == "first":
+        return []
+    found = []
+    for source in reads:
+        wanted = scope.wanted(source)
+        if record and source is giver:
+            found.append(_look(source, record.arguments, wanted or record.arguments, "again"))
+        elif not record and fact.fetch and source is reads[0]:
+            found.append(_look(source, wanted, wanted, "first"))
+        elif wanted:
+            found.append(_look(source, wanted, wanted, "none"))
+    return found
+
+
+def _look(source: Source, arguments: Mapping[str, Any], key: Mapping[str, Any], need: Any) -> Look:
+    named = digest([source.tool, {name: key_of(value) for name, value in key.items()}])[:32]
+    return Look(str(source.tool), arguments, named, need)

@@ -1,0 +1,89 @@
+"""`at_most` and `spend`: which counters a call draws on, and by how much."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime
+from decimal import Decimal
+from typing import Any
+
+from ..catalogue import Catalogue
+from ..types import Call, Reason, Reservation, State, reason, say
+from ..values import EXACT, as_text, digest, key_of, number
+
+_PERIODS = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m"}
+
+
+def reservations(
+    catalogue: Catalogue, state: State, call: Call, now: datetime
+) -> list[Reservation]:
+    """What a settled call must reserve. Limits do not count undos, or the runtime's own reads."""
+    if call.proposer in ("undo", "fact", "outcome"):
+        return []
+    terms, language = catalogue.tools[call.tool].terms, state.language
+    here = now.astimezone(catalogue.settings.zone)
+    found: dict[tuple[str, str], Reservation] = {}
+
+    def add(
+        limit: Any, name: list[Any], field: str, amount: Decimal, most: Decimal, why: Reason
+    ) -> None:
+        user = state.user if limit.by else None
+        counter = digest([*name, limit.per, _period(limit.per, here), user])[:32]
+        if (counter, field) not in found or most < (found[counter, field].most or 0):
+            found[counter, field] = Reservation(counter, amount, most, limit.per == "thread", why)
+
+    for limit in terms.at_most:
+        # "ACME " and "acme" are one vendor: a second spelling must not get a second payment.
+        same = {name: key_of(call.arguments.get(name)).strip().casefold() for name in limit.same}
+        per = say(language, f"per_{limit.per}")
+        per += say(language, "per_same", names=", ".join(limit.same)) if same else ""
+        why = reason(language, "at_most", tool=call.tool, count=limit.count, per=per)
+        add(limit, ["at_most", call.tool, same], "", Decimal(1), Decimal(limit.count), why)
+    for spend in terms.spend:
+        amount, per = _amount(call.arguments, spend.field), say(language, f"per_{spend.per}")
+        name = ["spend", str(terms.currency).upper(), spend.pool or [call.tool, spend.field]]
+        if amount is None:  # a share that no counter has room for
+            why = reason(language, "spend_amount", name=spend.field)
+            add(spend, name, spend.field, Decimal(1), Decimal(0), why)
+        else:
+            most = as_text(spend.max)
+            why = reason(
+                language, "spend", tool=call.tool, most=most, currency=terms.currency, per=per
+            )
+            add(spend, name, spend.field, amount, spend.max, why)
+    return list(found.values())
+
+
+def over_limit(wanted: list[Reservation], counters: Mapping[str, Decimal]) -> Reason | None:
+    used = dict(counters)
+    for share in wanted:
+        used[share.counter] = EXACT.add(used.get(share.counter, Decimal(0)), share.amount)
+        if share.most is not None and used[share.counter] > share.most:
+            return share.refusal
+    return None
+
+
+def _period(per: str, here: datetime) -> str | None:
+    if per in ("minute", "hour"):  # named in UTC, since a local hour comes twice in autumn
+        start = here.replace(minute=here.minute if per == "minute" else 0, second=0, microsecond=0)
+        return start.astimezone(UTC).isoformat()
+    return here.strftime(_PERIODS[per]) if per in _PERIODS else None
+
+
+def _amount(arguments: Mapping[str, Any], path: str) -> Decimal | None:
+    total = Decimal(0)
+    for value in _values(arguments, [path] if path in arguments else path.split(".")):
+        if (amount := number(value)) is None or amount < 0:
+            return None
+        total = EXACT.add(total, amount)
+    return total
+
+
+def _values(value: Any, path: list[str]) -> Iterator[Any]:
+    if isinstance(value, list):
+        for item in value:
+            yield from _values(item, path)
+    elif path:
+        yield from _values(value.get(path[0]) if isinstance(value, Mapping) else None, path[1:])
+    else:
+        yield value

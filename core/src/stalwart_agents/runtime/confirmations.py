@@ -1,0 +1,186 @@
+"""Putting a call to a person, and taking their decision."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import attrs
+
+from ..catalogue import Catalogue, Tool, same_person
+from ..declare.word_checks import FIELD
+from ..errors import DecisionRefused, UsageError
+from ..journal import CallRecord, views
+from ..policy import admit
+from ..types import Reason, say
+from ..values import as_text, canonical
+from . import results, stopping
+from .session import Session
+
+
+def ask(session: Session, call: CallRecord, tool: Tool | None, reasons: Sequence[Reason]) -> None:
+    """`tool` is None for the question whether a model may read the turn."""
+    run, settings = call.run, session.engine.settings
+    same = canonical(call.arguments)
+    if not call.undoes and any(
+        c.skipped_by_person and c.tool == call.tool and canonical(c.arguments) == same
+        for c in run.calls
+    ):
+        session.close_call(call, "skipped", "skipped")
+        return
+    session.changes.durable = True
+    session.add(
+        "wait",
+        call=call.id,
+        kind="confirm",
+        by=reasons[0].by,
+        wording=_wording(tool, call),
+        reasons=[[why.code, why.text, why.by] for why in reasons],
+        expires=round(session.engine.time() + settings.confirmation_ttl_seconds, 3),
+        digest=tool and tool.digest[:32],
+    )
+
+
+def _wording(tool: Tool | None, call: CallRecord) -> str:
+    if tool and tool.terms.confirm_with:
+        return FIELD.sub(
+            lambda field: as_text(call.arguments.get(field[1], "")), str(tool.terms.confirm_with)
+        )
+    key = (
+        "question_model"
+        if not tool
+        else "question_irreversible"
+        if tool.terms.irreversible
+        else "question"
+    )
+    return say(call.run.language, key, tool=call.tool)
+
+
+def vouch(catalogue: Catalogue, operator: str, role: str = "operator") -> None:
+    """Raises DecisionRefused unless this is an operator, with the role."""
+    if not _holds(catalogue, operator, role):
+        wanted = "an operator" if role == "operator" else f"in the role '{role}'"
+        raise DecisionRefused(f"'{operator}' is not {wanted}; see 'operators' in the agent file")
+
+
+def _holds(catalogue: Catalogue, operator: str, role: str) -> bool:
+    return catalogue.is_operator(operator, role) if catalogue.operators else role == "operator"
+
+
+def decide(
+    session: Session,
+    call: CallRecord,
+    decision: str,
+    edits: Mapping[str, Any] | None,
+    operator: str | None,
+) -> str | None:
+    """Journal a decision. Gives the reason instead, and changes nothing, if an edit cannot be used."""
+    wait: Any = call.wait
+    if decision not in views.DECISIONS[wait.kind]:
+        raise UsageError(
+            f"this call takes {', '.join(views.DECISIONS[wait.kind])}, not '{decision}'"
+        )
+    if edits is not None and (decision != "approve" or call.kind != "tool" or call.undoes):
+        raise UsageError(
+            "arguments can be edited only when a call is approved, and never for an undo"
+        )
+    agreed = _authority(session, call, decision, operator)
+    tool = session.catalogue.tools.get(call.tool) if call.kind == "tool" else None
+    voided = decision == "approve" and wait.digest and wait.digest != (tool and tool.digest[:32])
+    changed = {} if voided else _changed(session, call, edits or {})
+    if isinstance(changed, str):
+        return changed
+    session.changes.durable = True
+    session.add(
+        "decision", call=call.id, decision=decision, operator=operator, agreed=agreed or None
+    )
+    if voided:
+        session.close_call(call, "refused", "voided")
+    elif changed:
+        session.close_call(call, "skipped", "edited")
+        session.propose(
+            call.run,
+            call.tool,
+            {**call.arguments, **changed},
+            origins=call.origins | dict.fromkeys(changed, "edited"),
+            agent=call.agent,
+            proposer=call.proposer,
+            marks=call.marks,
+            edits=call.id,
+            agreed=sorted(call.agreed),
+        )
+    elif decision in ("done", "failed"):
+        reason = (
+            say(call.run.language, "operator_failed", tool=call.tool)
+            if decision == "failed"
+            else None
+        )
+        results.settle(session, call, decision, reason=reason, no_result=call.result is None)
+    elif decision == "skip":
+        session.close_call(call, "skipped", "skipped")
+    elif decision == "cancel_all":
+        stopping.cancel(session, call.run)
+    return None
+
+
+def _authority(
+    session: Session, call: CallRecord, decision: str, operator: str | None
+) -> list[str]:
+    """The codes of the reasons that this person can agree to. Raises DecisionRefused."""
+    wait: Any = call.wait
+    catalogue = session.catalogue
+    if operator is None or same_person(operator, session.address.user):
+        if wait.by != "user" and decision not in ("skip", "cancel_all"):
+            who = "an operator" if wait.by == "operator" else f"an operator in the role '{wait.by}'"
+            raise DecisionRefused(
+                f"{call.tool} waits for {who}, and not the user who asked: name them in operator="
+            )
+        operator = None
+    else:
+        vouch(catalogue, operator, "operator" if wait.by == "user" else wait.by)
+    if decision != "approve":
+        return []
+    return [
+        code
+        for code, _, by in wait.reasons
+        if by == "user" or (operator and _holds(catalogue, operator, by))
+    ]
+
+
+def _changed(session: Session, call: CallRecord, edits: Mapping[str, Any]) -> dict[str, Any] | str:
+    """The edits that change something, or why they cannot be used."""
+    changed = {
+        k: v
+        for k, v in edits.items()
+        if k not in call.arguments or canonical(call.arguments[k]) != canonical(v)
+    }
+    if not changed:
+        return changed
+    agent = session.catalogue.agents.get(call.agent)
+    for name in changed.keys() & (agent.bound.keys() if agent else set()):
+        return say(call.run.language, "bound_edit", name=name)
+    edited = attrs.evolve(call.call, arguments={**call.arguments, **changed})
+    verdict = admit(session.catalogue, session.state(call.run), edited)
+    if verdict.effect == "refuse":
+        return verdict.reasons[0].text
+    settled = verdict.call.arguments  # "40" for 40 is no edit
+    return {
+        k: v
+        for k, v in changed.items()
+        if canonical(settled.get(k)) != canonical(call.arguments.get(k))
+    }
+
+
+def expire(session: Session) -> None:
+    """Expiry stops a run and undoes nothing. An undo that expires leaves its write."""
+    now = session.engine.time()
+    for run in list(session.thread.open.values()):
+        late = [
+            call
+            for call in run.waits
+            if call.wait and call.wait.expires is not None and call.wait.expires <= now
+        ]
+        for call in late:
+            session.close_call(call, "expired", "expired")
+        if late and not run.stopped:
+            stopping.stop(session, run, "cancelled", None, undo=False)

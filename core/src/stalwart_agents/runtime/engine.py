@@ -1,0 +1,198 @@
+"""One resolved agent: its catalogue, its store, its plugins' objects and its folded threads."""
+
+from __future__ import annotations
+
+import atexit
+import functools
+import os
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Callable
+from concurrent import futures
+from datetime import UTC, datetime
+from typing import Any, TypeVar, cast
+
+from ..catalogue import Tool
+from ..declare import AgentFile, RuntimeKeys
+from ..errors import HunterUnavailable, NotVerified, UsageError
+from ..journal import Address, StorageSettings, Store, Thread, fold, unseal
+from ..plugin import Clock, Composer, Fallback, Selector, Setup
+from ..shapes import expand, place_of
+from ..types import LANGUAGES
+from .models import Models
+
+T = TypeVar("T")
+
+_THREADS_KEPT = 256
+
+
+class _SystemClock:
+    def __init__(self, now: Callable[[], datetime] | None = None) -> None:
+        self.now = now or functools.partial(datetime.now, UTC)
+        self.sleep = time.sleep
+
+
+class Engine:
+    def __init__(self, file: AgentFile, clock: Any, agent: object) -> None:
+        self.file, self.agent = file, agent
+        self.catalogue, self.plugins = file.catalogue, file.plugins
+        self.settings, self.keys = file.catalogue.settings, RuntimeKeys.of(file)
+        self.clock: Clock = clock if hasattr(clock, "now") else _SystemClock(clock)
+        self.models = Models(self.keys, self.plugins)
+        self._mutex = threading.RLock()
+        self._made: dict[tuple[str, ...], Any] = {}
+        self._threads: OrderedDict[Address, Thread] = OrderedDict()
+        self._late: set[futures.Future[None]] = set()
+
+    def once(self, key: tuple[str, ...], make: Callable[[], T]) -> T:
+        """What `make` gives, made the first time that the key is asked for."""
+        if key not in self._made:
+            with self._mutex:
+                if key not in self._made:
+                    self._made[key] = make()
+        return cast(T, self._made[key])
+
+    def now(self) -> datetime:
+        found = self.clock.now()
+        return found if found.tzinfo else found.replace(tzinfo=self.settings.zone)
+
+    def time(self) -> float:
+        return self.now().timestamp()
+
+    @property
+    def store(self) -> Store:
+        found: Store = self.once(("store",), self._open_store)
+        return found
+
+    def _open_store(self) -> Any:
+        storage, lock_url = self.keys.storage or "memory", self.keys.lock_url
+        if not isinstance(storage, str):
+            return storage
+        url = expand(storage)
+        scheme = url.partition(":")[0].lower()
+        factory = self.plugins.pick(
+            "storage_backends", scheme if scheme.isalnum() else "?", place_of(storage)
+        )
+        return factory(StorageSettings(url, str(self.file.folder), lock_url and expand(lock_url)))
+
+    def get_ready(self) -> None:
+        """Before the first turn: the review, and whatever could fail only after a tool had run."""
+        self.once(("reviewed",), self._review)
+        self.composer("template")
+
+    def _review(self) -> None:
+        if cause := self.plugins.broken("verify"):
+            raise HunterUnavailable(
+                f"the plugin verify could not be loaded ({cause}); repair or disable it"
+            )
+        findings: list[object] = []
+        for plugin, ask in self.plugins.each("stalwart_review", catalogue=self.catalogue):
+            try:
+                findings += ask() or ()
+            except Exception as error:
+                if isinstance(error, NotVerified | HunterUnavailable):
+                    raise
+                raise HunterUnavailable(f"the review by {plugin} could not run: {error}") from error
+        if findings:
+            raise NotVerified(findings)
+
+    def reach(self, name: str) -> dict[str, str]:
+        """Each tool that an agent's selector may pick, with the nearest agent that has it."""
+
+        def find() -> dict[str, str]:
+            agents, order, found = self.catalogue.agents, [name], dict[str, str]()
+            for agent in order:
+                for tool in self.catalogue.offered(agent):
+                    found.setdefault(tool.name, agent)
+                others = (*agents[agent].hands_off_to, *agents[agent].subagents)
+                order += [o for o in dict.fromkeys(others) if o not in order and agents[o].selector]
+            return found
+
+        return self.once(("reach", name), find)
+
+    def _plugged(self, kind: str, name: str, agent: str) -> Any:
+        def make() -> Any:
+            file = self.file
+            tools: list[Tool] = [file.tools[tool] for tool in self.reach(agent)]
+            setup = Setup(
+                self.catalogue,
+                agent,
+                tools,
+                file.folder,
+                file.agents[agent].job,
+                file.replies,
+                file.sections,
+            )
+            return self.plugins.pick(kind, name)(setup)
+
+        return self.once((kind, name, agent), make)
+
+    def selector(self, agent: str) -> Selector | None:
+        name = self.catalogue.agents[agent].selector
+        return self._plugged("selectors", name, agent) if name else None
+
+    def fallback(self, agent: str) -> Fallback:
+        found: Fallback = self._plugged("fallbacks", self.catalogue.agents[agent].on_unread, agent)
+        return found
+
+    def composer(self, otherwise: str) -> Composer:
+        found: Composer = self._plugged(
+            "composers", self.file.replies.composer or otherwise, self.catalogue.first
+        )
+        return found
+
+    def language(self, given: str | None) -> str:
+        """The turn's, else the file's, the vocabulary's, the environment's, and last English."""
+        name = given or self.settings.language
+        name = name or getattr(self.selector(self.catalogue.first), "language", None)
+        name = name or os.environ.get("STALWART_LANGUAGE") or "en"
+        language = str(name).lower().replace("_", "-").partition("-")[0]
+        if language not in LANGUAGES:
+            raise UsageError(
+                f"the language '{name}' is not supported; use {' or '.join(LANGUAGES)}"
+            )
+        return language
+
+    def borrow(self, address: Address) -> Thread:
+        """A thread's current state, for one user at a time. Only newer events are read."""
+        with self._mutex:
+            thread = self._threads.pop(address, None)
+        if thread and thread.seq:
+            rows = self.store.read(address, thread.seq)
+            if rows and rows[0].hash == thread.hash:  # else it was pruned or forgotten meanwhile
+                return fold(thread, unseal(address, rows[1:], thread.hash))
+        return fold(Thread(address), unseal(address, self.store.read(address)))
+
+    def give_back(self, thread: Thread) -> None:
+        with self._mutex:
+            self._threads[thread.address] = thread
+            if len(self._threads) > _THREADS_KEPT:
+                self._threads.popitem(last=False)
+
+    def expect(self, late: futures.Future[None]) -> None:
+        """A write is still running with nobody waiting for it. Closing, or exit, gives it time."""
+        with self._mutex:
+            if not self._late:
+                atexit.register(self._linger)
+            self._late.add(late)
+        late.add_done_callback(self._arrived)
+
+    def _arrived(self, late: futures.Future[None]) -> None:
+        with self._mutex:
+            self._late.discard(late)
+            if not self._late:
+                atexit.unregister(self._linger)
+
+    def _linger(self) -> None:
+        with self._mutex:
+            late = list(self._late)
+        futures.wait(late, self.settings.tool_timeout_seconds)
+
+    def close(self) -> None:
+        self._linger()
+        self.file.close()
+        self.models.close()
+        # A write that is still running needs the store, and its lock there.
+        if isinstance(self.keys.storage, str) and ("store",) in self._made and not self._late:
+            self.store.close()

@@ -1,0 +1,186 @@
+"""Calls a tool's function, and says what came of it. This is the only place that does."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import inspect
+import logging
+import re
+import traceback
+import typing
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future
+from typing import Any, Literal
+
+import attrs
+from attrs import frozen
+
+from ..catalogue import Tool
+from ..errors import OutcomeUnknown, ToolSaid
+from ..plugin import Registry
+from ..types import Call, Context
+from ..values import plain
+from . import workers
+
+_log = logging.getLogger("stalwart")
+
+#: Matched by name, so that none of these libraries is imported.
+_TRANSPORT = {
+    **dict.fromkeys(("httpx", "httpx2"), ("TransportError", "DecodingError")),
+    **dict.fromkeys(
+        ("httpcore", "httpcore2"), ("TimeoutException", "NetworkError", "ProtocolError")
+    ),
+    "requests": ("Timeout", "ConnectionError", "ChunkedEncodingError", "ContentDecodingError"),
+    "urllib3": ("TimeoutError", "ProtocolError", "MaxRetryError", "SSLError"),
+    "aiohttp": ("ClientConnectionError", "ClientPayloadError"),
+    "urllib": ("URLError",),
+    "http": ("HTTPException",),
+    "ssl": ("SSLError",),
+    "subprocess": ("TimeoutExpired",),
+    "asyncio": ("CancelledError", "IncompleteReadError"),
+}
+
+
+@frozen
+class Ending:
+    how: Literal["returned", "failed", "unknown"]
+    result: Any = None
+    #: Why what it returned cannot be kept.
+    fault: str | None = None
+    #: The tool's own words for the person.
+    said: str | None = None
+    #: The whole traceback, for the log and the journal.
+    error: str | None = None
+
+
+def start(
+    tool: Tool, call: Call, context: Context, plugins: Registry, cancel_after: float | None
+) -> Future[Ending]:
+    """An exception that is no `Exception` ends the future: to the runtime, it is a crash."""
+
+    def run() -> Ending:
+        endings: list[Ending] = []
+        try:
+            with contextlib.ExitStack() as around:
+                if plugins.implements("stalwart_around_call"):
+                    copy = attrs.evolve(call, arguments=plain(call.arguments))
+                    for _, ask in plugins.each(
+                        "stalwart_around_call", call=copy, tool=tool, context=context
+                    ):
+                        around.enter_context(ask() or contextlib.nullcontext())
+                try:
+                    endings.append(
+                        _returned(_call(tool, call, context, cancel_after), context.secrets)
+                    )
+                except BaseException as error:
+                    if isinstance(error, Exception) or _in_doubt(error):
+                        endings.append(_raised(tool, error, context.secrets))
+                    raise
+        except BaseException as error:
+            if not endings and not isinstance(error, Exception):
+                raise
+            if not endings:  # a plugin failed before the tool started
+                return attrs.evolve(_raised(tool, error, context.secrets), how="failed")
+            if endings[0].how == "returned":  # a plugin may have rolled its work back, or not
+                return attrs.evolve(_raised(tool, error, context.secrets), how="unknown")
+        if not endings:
+            raise SystemError(f"a plugin hid the crash of {tool.name}")
+        return endings[0]
+
+    return workers.start(run)
+
+
+def _call(tool: Tool, call: Call, context: Context, cancel_after: float | None) -> Any:
+    function: Any = tool.function
+    first, named = [], plain(call.arguments)
+    if parameter := _context_parameter(function):
+        if parameter.kind is parameter.POSITIONAL_ONLY:
+            first.append(context)
+        else:
+            named[parameter.name] = context
+    result = function(*first, **named)
+    result = workers.finish(result, cancel_after) if inspect.isawaitable(result) else result
+    return list(result) if isinstance(result, Iterator) else result  # a generator has yet to act
+
+
+def is_context(annotation: Any) -> bool:
+    """Whether a parameter's annotation, evaluated or not, asks for the `Context`."""
+    if isinstance(annotation, str):
+        return bool(
+            re.fullmatch(
+                r"(Optional\[)?(stalwart_agents\.)?Context(\]| \| None)?", annotation.strip("'\"")
+            )
+        )
+    inner = typing.get_args(annotation)
+    return annotation is Context or (Context in inner and type(None) in inner)
+
+
+def _context_parameter(function: Callable[..., Any]) -> inspect.Parameter | None:
+    try:
+        return _cached_context_parameter(function)
+    except TypeError:  # it cannot be hashed
+        return _cached_context_parameter.__wrapped__(function)
+
+
+@functools.lru_cache(maxsize=4096)
+def _cached_context_parameter(function: Callable[..., Any]) -> inspect.Parameter | None:
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except ValueError:  # some built-ins have no signature
+        return None
+    return next((parameter for parameter in parameters if is_context(parameter.annotation)), None)
+
+
+def _returned(result: Any, secrets: Mapping[str, str]) -> Ending:
+    try:
+        return Ending("returned", scrubbed(plain(result), secrets))
+    except Exception as error:
+        return Ending("returned", fault=scrubbed(str(error), secrets))
+
+
+def _raised(tool: Tool, error: BaseException, secrets: Mapping[str, str]) -> Ending:
+    how: Any = "unknown" if _in_doubt(error) else "failed"
+    if isinstance(error, ToolSaid) and how == "failed":
+        return Ending(how, said=scrubbed(plain(str(error)), secrets))
+    text = scrubbed(plain("".join(traceback.format_exception(error))), secrets)
+    _log.error("the tool %s raised:\n%s", tool.name, text)
+    return Ending(how, error=text)
+
+
+def scrubbed(value: Any, secrets: Mapping[str, str]) -> Any:
+    """A plain value with each secret blanked out, should a tool have echoed one."""
+    if not secrets:
+        return value
+    if isinstance(value, dict):
+        return {scrubbed(key, secrets): scrubbed(item, secrets) for key, item in value.items()}
+    if isinstance(value, list):
+        return [scrubbed(item, secrets) for item in value]
+    for secret in (
+        sorted(map(str, secrets.values()), key=len, reverse=True) if isinstance(value, str) else ()
+    ):
+        if len(secret) >= 4 or value == secret:
+            value = value.replace(secret, "***") if secret else value
+    return value
+
+
+def _in_doubt(error: BaseException) -> bool:
+    """Whether a time-out or a transport error is among an exception's causes."""
+    waiting, seen = [error], set()
+    while waiting:
+        one = waiting.pop()
+        if id(one) in seen:
+            continue
+        seen.add(id(one))
+        kinds = [(kind.__module__.partition(".")[0], kind.__name__) for kind in type(one).__mro__]
+        answered = ("urllib", "HTTPError") in kinds
+        transport = not answered and any(
+            name in _TRANSPORT.get(module, ()) for module, name in kinds
+        )
+        if transport or isinstance(one, OutcomeUnknown | TimeoutError | ConnectionError):
+            return True
+        # `raise ToolSaid(...) from None` is the tool's word that it did not act.
+        vouched = isinstance(one, ToolSaid) and one.__suppress_context__
+        waiting += filter(None, [one.__cause__, None if vouched else one.__context__])
+        waiting += one.exceptions if isinstance(one, BaseExceptionGroup) else ()
+    return False

@@ -1,0 +1,135 @@
+"""A run's reply: its status is decided here, and its words by a composer."""
+
+from __future__ import annotations
+
+import contextlib
+import logging
+import re
+from collections.abc import Callable
+from typing import Any
+
+import attrs
+
+from ..errors import ModelKeyMissing, ModelUnavailable
+from ..journal import OPEN, Run, views
+from ..plugin import Composed, Draft
+from ..types import Reply, StreamEvent, Trail, say
+from ..values import plain
+from . import model_loop, origins, stopping
+from .session import Session
+
+_log = logging.getLogger("stalwart")
+_SENTENCE_END = re.compile(r"[.!?…]\S{0,3}\s|\n")
+
+
+def _status(run: Run) -> Any:
+    plan = run.frames[0].plan
+    if run.waits:
+        return "waiting"
+    if run.rollback:
+        return "failed" if any(call.status == "left" for call in run.calls) else "done"
+    if run.stopped:
+        return run.stopped
+    if plan and not plan.courtesy:
+        return "unread" if plan.kind == "unread" else "asking"
+    return "done"
+
+
+def _draft(session: Session, run: Run, status: Any, said: str | None) -> Draft:
+    thread, frame = session.thread, run.frames[0]
+    news = [
+        call
+        for call in run.calls
+        if call.reported != call.status and (call.status not in OPEN or call.wait)
+    ]
+    draft = Draft(
+        status,
+        session.engine.file.replies.language or run.language,
+        *thread.address,
+        turn=thread.turns,
+        calls=views.results(run.calls),
+        news=views.results(news),
+        waiting=[views.waiting(thread, call) for call in run.waits],
+        reason=run.reason,
+        rollback=run.rollback,
+        plan=None if run.stopped else frame.plan,
+        rephrase=thread.rephrasing,
+        private=frozenset(call.id for call in run.calls if call.private and call.stands),
+    )
+    if said is None:
+        return draft
+    earlier = views.Results([call for call in thread.recent if call.run is not run])
+    return attrs.evolve(draft, said=said, typed=origins.typed_words(thread), earlier=earlier)
+
+
+def listen(session: Session, run: Run) -> Callable[[str], None] | None:
+    """Takes a model's text as it streams, and passes on what the composer has checked."""
+    listener, pieces = session.listener, []
+    if listener is None or run.frames[-1].opener:
+        return None
+    if session.streamed:  # what went before a call, or came from a model that then failed
+        listener(StreamEvent("chunk", "\n"))
+        session.streamed = ""
+
+    def on_text(piece: str) -> None:
+        pieces.append(piece)
+        if _SENTENCE_END.search("".join(pieces[-5:])[-len(piece) - 5 :]):
+            released = session.engine.composer("model").release(
+                _draft(session, run, "done", plain("".join(pieces)))
+            )
+            if released.startswith(session.streamed) and (new := released[len(session.streamed) :]):
+                session.streamed = released
+                listener(StreamEvent("chunk", new))
+
+    return on_text
+
+
+def reply(session: Session, run: Run) -> Reply:
+    status, frame = _status(run), run.frames[0]
+    if (
+        status == "done"
+        and not run.stopped
+        and frame.said is None
+        and frame.reader == "selector"
+        and not frame.plan
+    ):
+        _word_by_model(session, run)
+    said = frame.said if status == "done" and not run.stopped else None
+    if frame.answer and not run.stopped:
+        composed = Composed(
+            frame.answer["text"], [Trail(**trail) for trail in frame.answer.get("sources", ())]
+        )
+    else:
+        composed = _compose(session, _draft(session, run, status, said))
+    session.add(
+        "reply",
+        run=run.id,
+        status=status,
+        text=plain(composed.text),
+        sources=plain(list(composed.sources)) or None,
+    )
+    session.flush()
+    return views.reply(session.thread, run, list(composed.sources))
+
+
+def _word_by_model(session: Session, run: Run) -> None:
+    """`composer: model` on a turn that the selector read. The work is done, so nothing here fails
+    it.
+    """
+    agent = session.catalogue.agents.get(run.frames[0].agent)
+    wanted = session.engine.file.replies.composer == "model" and agent and agent.has_model
+    if wanted and not stopping.spent(session, run, run.frames[0].agent, "model"):
+        with contextlib.suppress(ModelKeyMissing, ModelUnavailable):
+            model_loop.ask(session, run, None, lambda: listen(session, run))
+
+
+def _compose(session: Session, draft: Draft) -> Composed:
+    try:
+        return session.engine.composer("template" if draft.said is None else "model").compose(draft)
+    except Exception:
+        # What ran has run, so the person still hears of it.
+        _log.exception("the composer failed")
+        lines = [f"{call.tool}: {call.status}" for call in draft.news] + [
+            wait.wording for wait in draft.waiting
+        ]
+        return Composed("\n".join(lines) or say(draft.language, "internal"))

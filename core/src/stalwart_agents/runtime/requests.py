@@ -1,0 +1,97 @@
+"""What the host passes in, checked before anything is stored."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ..errors import UsageError, suggest
+from ..journal import Address, Run, checked_name
+from ..types import Reply, say
+from ..values import plain, to_json
+from . import turns
+from .engine import Engine
+
+
+def mapping(what: str, value: Any) -> dict[str, Any]:
+    if value is not None and not isinstance(value, Mapping):
+        raise UsageError(f"{what} must be a mapping, not a {type(value).__name__}")
+    try:
+        found: dict[str, Any] = plain(value or {})
+    except ValueError as fault:
+        raise UsageError(f"{what} cannot be stored: {fault}") from None
+    return found
+
+
+def edits(arguments: Any) -> dict[str, Any] | None:
+    return None if arguments is None else mapping("arguments", arguments)
+
+
+def operator(name: Any) -> str | None:
+    return None if name is None else checked_name("operator", name)
+
+
+def words(engine: Engine, text: Any, language: str) -> str | Reply:
+    """A turn's text, or its refusal."""
+    if not isinstance(text, str):
+        raise UsageError(f"a turn must be text, not a {type(text).__name__}")
+    most = engine.settings.limits.turn_bytes
+    if len(text) > most or len(text.encode(errors="replace")) > most:
+        return Reply(say(language, "turn_too_large", size=most), "refused")
+    return str(plain(text))
+
+
+def _turn(engine: Engine, language: str | None, context: Any) -> dict[str, Any]:
+    engine.get_ready()
+    kept, most = mapping("context", context), engine.settings.limits.arguments_bytes
+    if len(to_json(kept).encode()) > most:
+        raise UsageError(f"context is past the limit arguments_bytes ({most} bytes)")
+    return {"language": engine.language(language), **({"context": kept} if kept else {})}
+
+
+def chat(
+    engine: Engine,
+    address: Address,
+    text: Any,
+    language: str | None,
+    context: Any,
+    request: str | None,
+    caller: turns.Caller,
+) -> Reply | Run:
+    turn = _turn(engine, language, context)
+    found = words(engine, text, turn["language"])
+    if isinstance(found, Reply):
+        return Reply(found.text, found.status, thread=address.thread)
+    return turns.take(engine, address, {**turn, "text": found}, request, caller)
+
+
+def call(
+    engine: Engine,
+    address: Address,
+    tool: Any,
+    arguments: Any,
+    agent: str | None,
+    language: str | None,
+    context: Any,
+    request: str | None,
+    caller: turns.Caller,
+) -> Reply | Run:
+    turn, agents = _turn(engine, language, context), engine.catalogue.agents
+    name = checked_name("tool", getattr(tool, "__stalwart_name__", getattr(tool, "__name__", tool)))
+    if agent is not None and agent not in agents:
+        raise UsageError(f"there is no agent '{agent}'; {suggest(str(agent), agents, 'agents')}")
+    most = engine.settings.limits.arguments_bytes
+    try:
+        if arguments is not None and not isinstance(arguments, Mapping):
+            raise ValueError("they must be a mapping")
+        given = plain(arguments or {})
+        if len(to_json(given).encode()) > most:
+            raise ValueError(say(turn["language"], "too_large", limit="arguments_bytes", size=most))
+    except ValueError as fault:
+        return Reply(
+            say(turn["language"], "arguments", tool=name, fault=fault),
+            "refused",
+            thread=address.thread,
+        )
+    turn |= {"tool": name, "arguments": given, "agent": agent or engine.catalogue.first}
+    return turns.take(engine, address, turn, request, caller)

@@ -1,0 +1,216 @@
+"""One worker's hold on a thread: its lock, its state, and the events not yet committed."""
+
+from __future__ import annotations
+
+import contextlib
+import contextvars
+import logging
+import math
+import os
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import attrs
+
+from ..errors import StalwartError, StateConflict
+from ..journal import (
+    OPEN,
+    Address,
+    CallRecord,
+    Changes,
+    Commit,
+    Contended,
+    Event,
+    Head,
+    Lock,
+    Row,
+    Run,
+    fold,
+    seal,
+    views,
+)
+from ..types import Context, State, StreamEvent, say
+from ..values import plain
+from .engine import Engine
+
+_log = logging.getLogger("stalwart")
+
+#: The sessions that the running code is inside of. A tool's thread inherits it.
+_inside: contextvars.ContextVar[tuple[Session, ...]] = contextvars.ContextVar("inside", default=())
+
+
+def new_id(prefix: str) -> str:
+    return prefix + os.urandom(8).hex()
+
+
+def lock_name(address: Address) -> str:
+    return f"thread\n{address.user}\n{address.thread}"
+
+
+def refuse_reentry(engine: Engine, address: Address) -> None:
+    def place(of: Engine) -> object:
+        return getattr(of.store, "label", of.store)
+
+    for session in _inside.get():
+        if session.active and session.address == address and place(session.engine) == place(engine):
+            raise StateConflict(
+                f"the thread {address} cannot be entered from its own tool or hook: use "
+                f"another thread"
+            )
+
+
+def lock_thread(engine: Engine, address: Address, wait: float = math.inf) -> Lock | None:
+    refuse_reentry(engine, address)
+    return engine.store.lock(lock_name(address), wait)
+
+
+@contextlib.contextmanager
+def opened(engine: Engine, address: Address, lock: Lock | None = None) -> Iterator[Session]:
+    """Takes the thread's lock unless it is given, and releases it. A clean exit commits."""
+    lock = lock or lock_thread(engine, address)
+    assert lock is not None
+    try:
+        session = Session(engine, address, lock)
+        token = _inside.set((*_inside.get(), session))
+        try:
+            yield session
+            session.flush()
+        finally:
+            _inside.reset(token)
+            session.active = False
+            if session.clean:
+                engine.give_back(session.thread)
+    finally:
+        lock.release()
+
+
+class Session:
+    def __init__(self, engine: Engine, address: Address, lock: Lock) -> None:
+        self.engine, self.address, self.lock = engine, address, lock
+        self.catalogue, self.store = engine.catalogue, engine.store
+        self.thread = engine.borrow(address)
+        self.active = True
+        self.secrets: Mapping[str, str] = {}
+        #: Who is told of this session's own run as it goes.
+        self.listener: Callable[[StreamEvent], None] | None = None
+        self.streamed = ""
+        #: The run being advanced is the caller's own, which newer turns may steer or interrupt.
+        self.heeds_inbox = False
+        #: Run -> the error to raise once it is undone and has its reply.
+        self.errors: dict[str, StalwartError] = {}
+        #: The state may differ from what is stored, so nothing more may be done with it.
+        self.broken = False
+        self.changes = Changes()
+        self._after = self.thread.hash
+        self._rows: list[Row] = []
+        self._events: list[Event] = []
+
+    @property
+    def clean(self) -> bool:
+        return not (self.broken or self._rows)
+
+    def add(self, kind: str, /, **data: Any) -> None:
+        """Append an event. It is stored by the next `flush`."""
+        row, event = seal(
+            self.address, self.thread.hash, self.thread.seq + 1, kind, self.engine.time(), data
+        )
+        self.broken = True
+        fold(self.thread, [event])
+        self.broken = False
+        self._rows.append(row)
+        self._events.append(event)
+
+    def flush(self, *, lock_may_be_lost: bool = False) -> None:
+        if self._rows:
+            self._commit([], self.changes, lock_may_be_lost)
+
+    def attempt(self, entries: list[tuple[str, dict[str, Any]]], changes: Changes) -> None:
+        """Commit these events with `changes` and all that is pending, or raise Contended and keep
+        none.
+        """
+        sealed, previous, seq = [], self.thread.hash, self.thread.seq
+        for seq, (kind, data) in enumerate(entries, self.thread.seq + 1):
+            sealed.append(seal(self.address, previous, seq, kind, self.engine.time(), data))
+            previous = sealed[-1][0].hash
+        pending = self.changes
+        both = Changes(
+            [*pending.shares, *changes.shares], pending.keys | changes.keys, pending.taken, True
+        )
+        self._commit(sealed, both, False)
+
+    def _commit(
+        self, extra: list[tuple[Row, Event]], changes: Changes, lock_may_be_lost: bool
+    ) -> None:
+        thread, rows = self.thread, [*self._rows, *(row for row, _ in extra)]
+        due = 0 if extra else thread.due
+        head = Head(
+            self.address,
+            rows[-1].seq,
+            rows[-1].hash,
+            self.engine.time(),
+            due,
+            bool(extra or thread.open or thread.left),
+        )
+        self.broken = True
+        if not lock_may_be_lost and not self.lock.held():
+            raise StateConflict(
+                f"this worker lost its lock on the thread {self.address}; another will carry on"
+            )
+        try:
+            self.store.commit(Commit(head, self._after, rows, changes))
+        except Contended:
+            self.broken = not extra
+            raise
+        events = [*self._events, *(event for _, event in extra)]
+        fold(thread, events[len(self._events) :])
+        self.broken, self._after = False, thread.hash
+        self._rows, self._events, self.changes = [], [], Changes()
+        self._announce(events)
+
+    def _announce(self, events: list[Event]) -> None:
+        plugins = self.engine.plugins
+        for event in events if plugins.implements("stalwart_event") else ():
+            copy = attrs.evolve(event, data=plain(event.data, depth=128))
+            for plugin, tell in plugins.each("stalwart_event", event=copy, agent=self.engine.agent):
+                try:
+                    tell()
+                except Exception:
+                    _log.exception("the plugin %s failed on an event", plugin)
+        if self.listener:
+            for key in dict.fromkeys(
+                e.data["call"] for e in events if e.kind in ("verdict", "outcome", "left")
+            ):
+                call = self.thread.calls.get(key)
+                if call and call.kind == "tool" and not call.own and call.status not in OPEN:
+                    self.listener(StreamEvent("tool", call=views.result(call)))
+
+    def propose(
+        self, run: Run, tool: str, arguments: Mapping[str, Any], **fields: Any
+    ) -> CallRecord:
+        key, known = new_id("c"), self.catalogue.tools.get(tool)
+        is_tool = fields.get("kind", "tool") == "tool"
+        writes = is_tool and bool(fields.get("undoes") or (known and known.terms.writes))
+        given = {name: value for name, value in fields.items() if value}
+        self.add(
+            "call",
+            run=run.id,
+            call=key,
+            tool=tool,
+            arguments=dict(arguments),
+            writes=writes,
+            **given,
+        )
+        return self.thread.calls[key]
+
+    def close_call(
+        self, call: CallRecord, status: str, why: str | None = None, /, **fields: Any
+    ) -> None:
+        """Settle a call that never reached a tool. `why` is a phrase's key."""
+        reason = why and say(call.run.language, why, tool=call.tool, **fields)
+        self.add("outcome", call=call.id, status=status, reason=reason)
+
+    def state(self, run: Run) -> State:
+        return State(*self.address, run.context, run.language, self.thread, self.thread.counters)
+
+    def context(self, call: CallRecord) -> Context:
+        return Context(*self.address, call.id, plain(call.run.context), dict(self.secrets))

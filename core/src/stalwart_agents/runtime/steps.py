@@ -1,0 +1,204 @@
+"""What a run does next. It follows from the folded state alone, so any worker can carry on."""
+
+from __future__ import annotations
+
+import functools
+import logging
+import math
+from collections.abc import Callable
+from concurrent import futures
+from typing import NamedTuple
+
+from ..errors import StalwartError, StateConflict, StorageError
+from ..journal import OPEN, SENT, CallRecord, Frame, Run
+from ..types import Reply, say
+from . import (
+    doubts,
+    executor,
+    inbox,
+    model_loop,
+    reading,
+    replying,
+    results,
+    stopping,
+    undo,
+    workers,
+)
+from .session import Session, lock_name, opened
+
+_log = logging.getLogger("stalwart")
+
+
+class Step(NamedTuple):
+    #: `read`, `model`, `check`, `execute` or `reply`.
+    name: str
+    take: Callable[[], Reply | None]
+
+
+def advance(session: Session, run: Run) -> Reply:
+    """Carry a run on until it ends or waits."""
+    while True:
+        if reply := take(session, run):
+            return reply
+
+
+def take(session: Session, run: Run, pause: bool = False) -> Reply | None:
+    """One step. With `pause`, a call that the gate allows is left for the next step to run."""
+    try:
+        step = upcoming(session, run, pause)
+        if step.name in ("model", "check") and inbox.heed(session, run):
+            return None
+        return step.take()
+    except executor.StillRunning as running:
+        _leave_running(session, running)
+    except Exception as error:
+        # A fault of a plugin or of a changed file must not wedge the thread.
+        if session.broken or run.stopped or isinstance(error, StorageError | StateConflict):
+            raise
+        _log.exception("the run %s could not go on", run.id)
+        failure = (
+            error
+            if isinstance(error, StalwartError)
+            else StalwartError(f"the run could not go on: {error!r}")
+        )
+        stopping.fail(session, run, failure, say(run.language, "internal"))
+    return None
+
+
+def upcoming(session: Session, run: Run, pause: bool = False) -> Step:
+    def step(name: str, function: Callable[..., Reply | None], *given: object) -> Step:
+        return Step(name, functools.partial(function, session, *given))
+
+    def moving(call: CallRecord) -> Step:
+        if call.status in SENT:
+            function = {"running": doubts.found_open, "retry": executor.resend}.get(
+                call.status, doubts.resolve
+            )
+            return step("execute", function, call)
+        first = call.status == "proposed"
+        return step("check" if first else "execute", _govern, call, not (pause and first))
+
+    frame, reply = run.frames[-1], step("reply", replying.reply, run)
+    for call in run.calls:
+        if (call.status in SENT and not call.wait) or call.status == "approved":
+            return moving(call)
+    if any(call.status in SENT for call in run.calls):
+        return reply
+    if run.stopped:
+        write = undo.next_write(run) if run.undoing else None
+        if write and (undoing := undo.under_way(write)):
+            return reply if undoing.wait else moving(undoing)
+        return step("check", undo.advance, write) if write else reply
+    if setback := _setback(session, frame):
+        return step("check", _meet, run, setback)
+    if calls := [call for call in frame.batch if call.status in OPEN]:
+        # A model's calls are independent, and a plan's steps are in order. Hand-offs come last.
+        calls.sort(key=lambda call: (call.kind == "hand_off", call.kind == "subagent"))
+        ready = [
+            call for call in (calls if frame.reader == "model" else calls[:1]) if not call.wait
+        ]
+        if not ready or (run.waits and ready[0].kind in ("hand_off", "subagent")):
+            return reply
+        return (
+            moving(ready[0])
+            if ready[0].kind == "tool"
+            else step("check", model_loop.perform, ready[0])
+        )
+    if frame.unread:
+        return step("read", reading.read, run)
+    if frame.reader == "model" and frame.said is None:
+        return step("model", model_loop.consult, run, lambda: replying.listen(session, run))
+    return step("check", model_loop.report_back, frame, frame.opener) if frame.opener else reply
+
+
+def _govern(session: Session, call: CallRecord, send: bool) -> None:
+    if call.kind == "consent":
+        session.close_call(call, "done")
+    elif call.undoes or stopping.within_budget(session, call.run, call.agent, "tool"):
+        executor.govern(session, call, send)
+
+
+def _setback(session: Session, frame: Frame) -> CallRecord | None:
+    """A call of the batch that the run cannot simply go on from."""
+    for call in frame.batch:
+        if call.status == "failed" and (frame.reader != "model" or not _model_hears(session, call)):
+            return call
+        # A subagent's first refusal is its answer, once its other steps are dropped.
+        answer = frame.opener and call is frame.batch[0] and frame.batch[-1].status not in OPEN
+        if call.status == "refused" and frame.reader != "model" and not answer:
+            return call
+        if call.kind == "consent" and call.status == "skipped":
+            return call
+    return None
+
+
+def _model_hears(session: Session, call: CallRecord) -> bool:
+    agent = session.catalogue.agents.get(call.agent)
+    if not agent or call.proposer == "host" or call.run.id in session.errors:
+        return False
+    return (
+        agent.on_tool_error == "model"
+        if agent.on_tool_error
+        else call.proposer == "model" and not call.writes
+    )
+
+
+def _meet(session: Session, run: Run, call: CallRecord) -> None:
+    frame = run.frames[-1]
+    first_refusal = call.status == "refused" and call is frame.batch[0]
+    to_model = call.status == "failed" and _model_hears(session, call)
+    if to_model or (first_refusal and frame.opener):
+        for other in frame.batch:
+            if other.status in OPEN:
+                session.close_call(other, "skipped", "stopped")
+        if to_model and frame.agent != call.agent:
+            reading.hand_off(session, run, call.agent)
+        if to_model:
+            session.add("read", run=run.id, by="model", held=True)
+    elif call.kind == "consent":
+        stopping.stop(session, run, "unread", None, undo=False)
+    else:
+        wrote = any(other.writes and other.stands for other in run.calls)
+        stopping.stop(session, run, "refused" if first_refusal and not wrote else "failed", None)
+
+
+def _leave_running(session: Session, running: executor.StillRunning) -> None:
+    """Arrange for a write's late outcome to settle it, and to carry its run on."""
+    engine, address, key, secrets = (
+        session.engine,
+        session.address,
+        running.call.id,
+        session.secrets,
+    )
+    alive = engine.store.lock(doubts.running_lock(key))
+    over: futures.Future[None] = futures.Future()
+
+    def settle() -> None:
+        try:
+            ending = running.ending.result()
+            with opened(engine, address, engine.store.lock(lock_name(address), math.inf)) as later:
+                later.secrets, call = secrets, later.thread.calls.get(key)
+                if call and call.status in SENT:
+                    results.record(later, call, ending)
+                elif call:
+                    _log.error(
+                        "%s %s after it was settled as %s", call.tool, ending.how, call.status
+                    )
+                    later.add("late", call=key, how=ending.how, result=ending.result)
+                later.flush()
+                if alive:
+                    alive.release()
+                if call and not call.run.replied:
+                    advance(later, call.run)
+        except BaseException:
+            _log.exception("the late outcome of the call %s could not be journalled", key)
+        finally:
+            if alive:
+                alive.release()
+            over.set_result(None)
+
+    engine.expect(over)
+    workers.start(settle)
+    if running.cause:
+        raise running.cause
+    results.doubt(session, running.call, "late")

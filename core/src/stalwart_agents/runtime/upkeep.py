@@ -1,0 +1,140 @@
+"""Looking at threads without advancing them; and recovering, forgetting and pruning them."""
+
+from __future__ import annotations
+
+import contextlib
+import logging
+from collections.abc import Iterator
+
+from ..errors import StalwartError, StateConflict
+from ..journal import (
+    Address,
+    CallRecord,
+    Changes,
+    Commit,
+    Head,
+    Thread,
+    fold,
+    rechain,
+    seal,
+    snapshot,
+    unseal,
+    views,
+)
+from ..types import Reply, Waiting
+from . import turns
+from .engine import Engine
+from .session import lock_name, lock_thread, opened
+
+_log = logging.getLogger("stalwart")
+
+
+@contextlib.contextmanager
+def peek(engine: Engine, address: Address) -> Iterator[tuple[Thread, bool]]:
+    """A thread's state, and whether the worker that was advancing it is dead. It waits for no lock."""
+    thread, dead = engine.borrow(address), False
+    if any(not call.wait for call in thread.in_doubt()) and not engine.store.is_locked(
+        lock_name(address)
+    ):
+        seen = thread.hash
+        engine.give_back(thread)
+        thread = engine.borrow(address)
+        dead = thread.hash == seen  # else it finished between the two looks
+    yield thread, dead
+    engine.give_back(thread)
+
+
+def awaiting(thread: Thread, dead: bool) -> list[CallRecord]:
+    return [*thread.waits(), *(call for call in thread.in_doubt() if dead and not call.wait)]
+
+
+def overdue(call: CallRecord, now: float) -> bool:
+    return bool(call.wait and call.wait.expires is not None and call.wait.expires <= now)
+
+
+def pending(engine: Engine, address: Address) -> list[Waiting]:
+    with peek(engine, address) as (thread, dead):
+        return [
+            views.waiting(thread, call)
+            for call in awaiting(thread, dead)
+            if not overdue(call, engine.time())
+        ]
+
+
+def recover_all(engine: Engine) -> list[Reply]:
+    """A thread that a live worker holds is passed over, and one that fails does not stop the rest."""
+    store, replies = engine.store, []
+    due = [head.address for head in store.heads(due_by=engine.time())]
+    for address in dict.fromkeys([*due, *store.inboxes()]):
+        if lock := lock_thread(engine, address, wait=0):
+            try:
+                with opened(engine, address, lock) as session:
+                    replies += turns.recover(session)
+                    turns.run_orphans(session, replies)
+            except StalwartError as error:
+                _log.error("the thread %s could not be recovered: %s", address, error)
+    return replies
+
+
+def forget(engine: Engine, user: str, thread: str | None) -> int:
+    store = engine.store
+    found = {
+        *(head.address for head in store.heads(user=user)),
+        *(a for a in store.inboxes() if a.user == user),
+    }
+    addresses = sorted(address for address in found if thread in (None, address.thread))
+
+    def refuse_if_in_doubt(state: Thread) -> None:
+        for call in state.in_doubt():
+            raise StateConflict(
+                f"{call.tool} is running or unknown in the thread {state.address}: settle it first"
+            )
+
+    for (
+        address
+    ) in addresses:  # before any lock, so that a running write is refused and not waited for
+        refuse_if_in_doubt(engine.borrow(address))
+    with contextlib.ExitStack() as stack:
+        for address in addresses:
+            if lock := lock_thread(engine, address):
+                stack.callback(lock.release)
+            refuse_if_in_doubt(engine.borrow(address))
+        for address in addresses:
+            store.delete(address)
+    return len(addresses)
+
+
+def prune(engine: Engine, older_than: float) -> int:
+    """The number of events that snapshots replaced. A busy thread is left for the next time."""
+    removed, cutoff = 0, engine.time() - older_than
+    for head in engine.store.heads():
+        if lock := lock_thread(engine, head.address, wait=0):
+            try:
+                removed += _prune_thread(engine, head.address, cutoff)
+            finally:
+                lock.release()
+    return removed
+
+
+def _prune_thread(engine: Engine, address: Address, cutoff: float) -> int:
+    rows, whole, settled = engine.store.read(address), Thread(address), 0
+    for count, event in enumerate(unseal(address, rows), 1):
+        fold(whole, [event])
+        if event.time <= cutoff and not whole.open and event.kind != "snapshot":
+            settled = count
+    if not settled:
+        return 0
+    prefix = fold(Thread(address), unseal(address, rows[:settled]))
+    givers = {
+        source.tool for fact in engine.catalogue.rulebook.facts.values() for source in fact.sources
+    }
+    first, _ = seal(
+        address, "", prefix.seq, "snapshot", prefix.updated, snapshot.take(prefix, givers)
+    )
+    kept = [first, *rechain(address, first.hash, rows[settled:])]
+    fold(Thread(address), unseal(address, kept))  # what cannot be read back must not be stored
+    head = Head(
+        address, whole.seq, kept[-1].hash, whole.updated, whole.due, bool(whole.open or whole.left)
+    )
+    engine.store.commit(Commit(head, whole.hash, kept, Changes(durable=True), rewrite=True))
+    return settled

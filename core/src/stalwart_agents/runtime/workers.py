@@ -1,0 +1,109 @@
+"""The threads and the event loop on which tools run, so that a caller can stop waiting for one."""
+
+from __future__ import annotations
+
+import contextvars
+import functools
+import os
+import queue
+import threading
+from collections.abc import Awaitable, Callable
+from concurrent.futures import Future
+from typing import TYPE_CHECKING, Any, TypeVar
+
+if TYPE_CHECKING:
+    import asyncio
+
+T = TypeVar("T")
+
+#: The loop of the caller of `achat` and its kin.
+caller_loop: contextvars.ContextVar[asyncio.AbstractEventLoop | None] = contextvars.ContextVar(
+    "caller_loop", default=None
+)
+
+_IDLE_SECONDS = 60
+
+
+class _Pool:
+    """Grows as needed, and its threads are daemons: a hung read neither starves others nor blocks
+    exit.
+    """
+
+    def __init__(self) -> None:
+        self.mutex = threading.Lock()
+        self.idle: list[queue.SimpleQueue[Any]] = []
+        self.loop: asyncio.AbstractEventLoop | None = None
+
+    def work(self, jobs: queue.SimpleQueue[Any]) -> None:
+        while True:
+            try:
+                function, future = jobs.get(timeout=_IDLE_SECONDS)
+            except queue.Empty:
+                with self.mutex:
+                    if jobs in self.idle:
+                        self.idle.remove(jobs)
+                        return
+                continue
+            try:
+                future.set_result(function())
+            except BaseException as error:
+                future.set_exception(error)
+            del function, future
+            with self.mutex:
+                self.idle.append(jobs)
+
+
+_pool = _Pool()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=lambda: _Pool.__init__(_pool))
+
+
+def start(function: Callable[[], T]) -> Future[T]:
+    """Run a function on another thread, with this one's context variables."""
+    future: Future[T] = Future()
+    with _pool.mutex:
+        jobs = _pool.idle.pop() if _pool.idle else None
+    if jobs is None:
+        jobs = queue.SimpleQueue()
+        threading.Thread(target=_pool.work, args=(jobs,), name="stalwart-tool", daemon=True).start()
+    jobs.put((functools.partial(contextvars.copy_context().run, function), future))
+    return future
+
+
+def background_loop() -> asyncio.AbstractEventLoop:
+    """The one loop for `async def` tools that have no caller's loop, and for their connections."""
+    import asyncio
+
+    with _pool.mutex:
+        if _pool.loop is None:
+            _pool.loop = asyncio.new_event_loop()
+            threading.Thread(
+                target=_pool.loop.run_forever, name="stalwart-loop", daemon=True
+            ).start()
+        return _pool.loop
+
+
+def finish(awaitable: Awaitable[T], cancel_after: float | None = None) -> T:
+    """Wait, from a thread, for an awaitable on the caller's loop or else the background one."""
+    import asyncio
+
+    loop = caller_loop.get()
+    if loop is None or not loop.is_running():
+        loop = background_loop()
+    future: Future[T] = Future()
+
+    async def run() -> None:
+        try:
+            async with asyncio.timeout(cancel_after):
+                future.set_result(await awaitable)
+        except BaseException as error:
+            future.set_exception(error)
+
+    class Lasting(asyncio.Task[None]):
+        def cancel(self, msg: Any = None) -> bool:
+            # asyncio.run() cancels every task as it ends. This one it must wait for.
+            return self.get_loop().is_running() and super().cancel(msg)
+
+    tasks: list[Lasting] = []  # a loop holds its tasks only weakly
+    loop.call_soon_threadsafe(lambda: tasks.append(Lasting(run(), loop=loop)))
+    return future.result()

@@ -1,0 +1,30 @@
+"""For testing agents and plugins. The contract suites need pytest, and are imported when named."""
+
+import importlib
+import sys
+from typing import TYPE_CHECKING, Any
+
+from .assertions import assert_called, assert_calls, assert_not_called
+from .doubles import FakeClock, ScriptedModel, StubTool
+
+if TYPE_CHECKING:
+    from .storage_contract import StorageContract
+
+__all__ = [
+    "FakeClock",
+    "ScriptedModel",
+    "StorageContract",
+    "StubTool",
+    "assert_called",
+    "assert_calls",
+    "assert_not_called",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    module = f"{__name__}.{name.removesuffix('Contract').lower()}_contract"
+    if module not in sys.modules:
+        importlib.import_module("pytest").register_assert_rewrite(module)
+    return getattr(importlib.import_module(module), name)

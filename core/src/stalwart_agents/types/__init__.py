@@ -1,0 +1,38 @@
+"""Plain values that all layers share."""
+
+from .calls import Call, Context, Plan, Proposer
+from .messages import Answer, Message, ModelRequest, ModelSettings, Offer
+from .phrases import LANGUAGES, reason, say
+from .replies import CallResult, Entry, Reply, Status, StreamEvent, Trail, Usage, Waiting
+from .verdicts import Look, Past, Reason, Record, Reservation, State, Verdict, strictest_first
+
+__all__ = [
+    "LANGUAGES",
+    "Answer",
+    "Call",
+    "CallResult",
+    "Context",
+    "Entry",
+    "Look",
+    "Message",
+    "ModelRequest",
+    "ModelSettings",
+    "Offer",
+    "Past",
+    "Plan",
+    "Proposer",
+    "Reason",
+    "Record",
+    "Reply",
+    "Reservation",
+    "State",
+    "Status",
+    "StreamEvent",
+    "Trail",
+    "Usage",
+    "Verdict",
+    "Waiting",
+    "reason",
+    "say",
+    "strictest_first",
+]

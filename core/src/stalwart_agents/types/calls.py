@@ -1,0 +1,63 @@
+"""A call, what its tool is told, and what the selector reads."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from attrs import Factory, field, frozen
+
+#: `fact` and `outcome` are the runtime's own reads.
+Proposer = Literal["host", "selector", "model", "undo", "fact", "outcome"]
+
+
+@frozen
+class Call:
+    """A tool with its arguments. Two calls are equal when those are."""
+
+    tool: str
+    arguments: Mapping[str, Any] = Factory(dict)
+    id: str = field(default="", eq=False, repr=False, kw_only=True)
+    #: Argument -> `typed`, `default`, `bound`, `host`, `tool`, `outside`, `model` or `edited`.
+    origins: Mapping[str, str] = field(factory=dict, eq=False, repr=False, kw_only=True)
+    #: The calling agent. None is the first one.
+    agent: str | None = field(default=None, eq=False, repr=False, kw_only=True)
+    proposer: Proposer = field(default="host", eq=False, repr=False, kw_only=True)
+    #: `outside`, `privilege`, or both.
+    marks: tuple[str, ...] = field(default=(), eq=False, repr=False, kw_only=True)
+    #: On an undo, the operator who asked for the rollback.
+    operator: str | None = field(default=None, eq=False, repr=False, kw_only=True)
+    #: Why a model's arguments could not be read. Such a call is refused.
+    problem: str | None = field(default=None, eq=False, repr=False, kw_only=True)
+
+
+@frozen
+class Context:
+    """Given to a tool that has a parameter of this type."""
+
+    user: str
+    thread: str = "main"
+    #: The same each time that one call is sent: use it as an idempotency key.
+    call_id: str = ""
+    context: Mapping[str, Any] = Factory(dict)
+    secrets: Mapping[str, str] = field(factory=dict, repr=False)
+
+
+@frozen
+class Plan:
+    """What a selector made of a turn."""
+
+    kind: Literal["call", "ask", "choose", "unread"]
+    #: The steps in order, each with the arguments found so far.
+    calls: list[Call] = field(factory=list, converter=list)
+    #: For `ask`: the arguments still needed by the first step that lacks any.
+    missing: list[str] = field(factory=list, converter=list)
+    #: For `choose`: the tools to choose between.
+    candidates: list[str] = field(factory=list, converter=list)
+    reason: str = ""
+    #: On `unread`: the turn asks for no tool, and the composer can answer it.
+    courtesy: Literal["greeting", "thanks", "help", "never_mind"] | None = None
+    #: For `ask`: argument -> the ways in which its value could be read.
+    readings: Mapping[str, list[Any]] = Factory(dict)
+    #: Plain data that the selector gets back with the next turn, in `Turn.asking`.
+    notes: Mapping[str, Any] = field(factory=dict, repr=False)

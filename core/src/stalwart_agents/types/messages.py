@@ -1,0 +1,70 @@
+"""What a model is sent, and what it answers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal
+
+from attrs import Factory, field, frozen
+
+from .calls import Call
+
+
+@frozen
+class Message:
+    """Every call of an assistant message is answered by a tool message that follows it."""
+
+    role: Literal["system", "user", "assistant", "tool"]
+    text: str = ""
+    calls: Sequence[Call] = ()
+    #: On a tool message: the call that it answers, that call's tool, and whether it went wrong.
+    call_id: str | None = None
+    tool: str | None = None
+    is_error: bool = False
+    #: On an assistant message: `Answer.opaque`, only if this same model gave it.
+    opaque: Any = field(default=None, repr=False)
+
+
+@frozen
+class Offer:
+    """A tool as a model sees it. Its name has at most 64 letters, digits, `_` and `-`."""
+
+    name: str
+    description: str
+    parameters: Mapping[str, Any]
+
+
+@frozen
+class ModelRequest:
+    messages: Sequence[Message]
+    tools: Sequence[Offer] = ()
+    #: When set, the provider streams, and passes each piece of text here as it comes.
+    on_text: Callable[[str], None] | None = None
+
+
+@frozen
+class Answer:
+    text: str = ""
+    #: A call whose arguments cannot be parsed has none, and says why in `Call.problem`.
+    calls: Sequence[Call] = ()
+    input_tokens: int = 0
+    output_tokens: int = 0
+    #: The model was stopped by a length limit. None of its calls runs.
+    cut_off: bool = False
+    #: Plain data that must go back unchanged, such as signed thinking. It is journalled.
+    opaque: Any = None
+
+
+@frozen
+class ModelSettings:
+    """One model as the agent file names it, with `${NAME}` already read."""
+
+    provider: str
+    #: None where only the provider was named.
+    model: str | None = None
+    base_url: str | None = field(default=None, repr=False)
+    key_variable: str | None = None
+    timeout_seconds: float | None = None
+    max_retries: int | None = None
+    #: `temperature`, `max_tokens`, and whatever else the provider's API takes.
+    parameters: Mapping[str, Any] = Factory(dict)

@@ -1,0 +1,213 @@
+"""What the core says to people, in English and Brazilian Portuguese."""
+
+from __future__ import annotations
+
+from .verdicts import Reason
+
+LANGUAGES = ("en", "pt")
+
+_PHRASES = {
+    "question": ("Run {tool}?", "Executar {tool}?"),
+    "question_irreversible": (
+        "Run {tool}? Nothing undoes it once it has run.",
+        "Executar {tool}? Nada desfaz isso depois de executado.",
+    ),
+    "question_unknown": ("Did {tool} take effect?", "{tool} teve efeito?"),
+    "question_model": ("May a model read this message?", "Um modelo pode ler esta mensagem?"),
+    "unread": (
+        "The message was not understood without a model.",
+        "A mensagem não foi entendida sem um modelo.",
+    ),
+    "withdrawn": ("{tool} is withdrawn.", "{tool} foi retirada de uso."),
+    "not_listed": ("{tool} is not a tool of {agent}.", "{tool} não é uma ferramenta de {agent}."),
+    "privilege": (
+        "{tool} needs {needed} privilege, and {agent} has {held}.",
+        "{tool} exige privilégio {needed}, e {agent} tem {held}.",
+    ),
+    "arguments": (
+        "The arguments of {tool} are not valid: {fault}.",
+        "Os argumentos de {tool} não são válidos: {fault}.",
+    ),
+    "unknown_argument": ("it has no argument '{name}'", "não existe o argumento '{name}'"),
+    "missing_argument": ("'{name}' is missing", "falta '{name}'"),
+    "unbound": (
+        "'{name}' comes from {source}, which the host did not give",
+        "'{name}' vem de {source}, que a aplicação não informou",
+    ),
+    "cut_off": (
+        "the answer was cut off by a length limit",
+        "a resposta foi cortada por um limite de tamanho",
+    ),
+    "too_large": (
+        "it is past the limit {limit} ({size} bytes)",
+        "passa do limite {limit} ({size} bytes)",
+    ),
+    "turn_too_large": (
+        "The message is past the limit turn_bytes ({size} bytes). Send a shorter one.",
+        "A mensagem passa do limite turn_bytes ({size} bytes). Envie uma mais curta.",
+    ),
+    "destination": (
+        "'{name}' is a destination, and {tool} is not declared with sends_out.",
+        "'{name}' é um destino, e {tool} não foi declarada com sends_out.",
+    ),
+    "confidential": (
+        "The result of {tool} is confidential.",
+        "O resultado de {tool} é confidencial.",
+    ),
+    "confidential_seen": (
+        "{tool} sends data out, and a model has seen confidential data in this thread.",
+        "{tool} envia dados para fora, e um modelo viu dados confidenciais nesta conversa.",
+    ),
+    "after": (
+        "{other} must succeed before {tool}.",
+        "{other} precisa ser concluída antes de {tool}.",
+    ),
+    "not_after": ("{tool} cannot follow {other}.", "{tool} não pode vir depois de {other}."),
+    "not_after_untrusted": (
+        "{tool} cannot follow outside text.",
+        "{tool} não pode vir depois de texto externo.",
+    ),
+    "unsettled": (
+        "The same call to {tool} has an unknown outcome, which an operator must settle first.",
+        "A mesma chamada de {tool} tem resultado desconhecido, que um operador precisa "
+        "resolver antes.",
+    ),
+    "key_held": (
+        "Another write on the same record is not settled yet.",
+        "Outra alteração no mesmo registro ainda não foi resolvida.",
+    ),
+    "check": ("{tool} requires {when}.", "{tool} exige {when}."),
+    "refuse": ("A rule refuses {tool}{when}.", "Uma regra recusa {tool}{when}."),
+    "confirm": (
+        "A rule asks for a confirmation of {tool}{when}.",
+        "Uma regra pede a confirmação de {tool}{when}.",
+    ),
+    "when": (" when {when}", " quando {when}"),
+    "undecided_fact": (
+        "{what} is not known yet: {reads} must be read first.",
+        "{what} ainda não é conhecido: é preciso consultar {reads} antes.",
+    ),
+    "undecided_stale": (
+        "{what} is not known: {reads} gave no answer that can be relied on.",
+        "{what} não é conhecido: {reads} não deu uma resposta confiável.",
+    ),
+    "undecided_field": (
+        "A rule for {tool} cannot be checked: {what} is missing.",
+        "Uma regra de {tool} não pode ser verificada: falta {what}.",
+    ),
+    "undecided_type": (
+        "A rule for {tool} cannot be checked: {what} has a value of the wrong type.",
+        "Uma regra de {tool} não pode ser verificada: {what} tem um valor do tipo errado.",
+    ),
+    "at_most": (
+        "{tool} may run at most {count} time(s){per} (at_most).",
+        "{tool} pode ser executada no máximo {count} vez(es){per} (at_most).",
+    ),
+    "spend": (
+        "{tool} would pass the limit of {most} {currency}{per} (spend).",
+        "{tool} passaria do limite de {most} {currency}{per} (spend).",
+    ),
+    "spend_amount": (
+        "'{name}' counts against a limit (spend), so it must be a number and not negative.",
+        "'{name}' conta para um limite (spend), então precisa ser um número e não pode ser "
+        "negativo.",
+    ),
+    "per_thread": (" in this thread", " nesta conversa"),
+    "per_minute": (" per minute", " por minuto"),
+    "per_hour": (" per hour", " por hora"),
+    "per_day": (" per day", " por dia"),
+    "per_week": (" per week", " por semana"),
+    "per_month": (" per month", " por mês"),
+    "per_ever": ("", ""),
+    "per_same": (" for the same {names}", " para o mesmo {names}"),
+    "mark_outside": (
+        "Outside text may have influenced this call.",
+        "Um texto externo pode ter influenciado esta chamada.",
+    ),
+    "mark_privilege": (
+        "This call follows a hand-off to a higher privilege.",
+        "Esta chamada vem após uma transferência para um privilégio maior.",
+    ),
+    "write": ("{tool} changes something.", "{tool} altera algo."),
+    "check_failed": (
+        "A check ({plugin}) could not run.",
+        "Uma verificação ({plugin}) não pôde ser executada.",
+    ),
+    "overtaken": (
+        "A later run has changed the same record, or has called {tool}.",
+        "Uma execução posterior alterou o mesmo registro ou chamou {tool}.",
+    ),
+    "voided": (
+        "{tool} has changed since this was asked. Ask again.",
+        "{tool} mudou desde a pergunta. Peça novamente.",
+    ),
+    "bound_edit": (
+        "'{name}' is set by the host and cannot be edited.",
+        "'{name}' é definido pela aplicação e não pode ser editado.",
+    ),
+    "edited": ("The person edited the arguments.", "A pessoa editou os argumentos."),
+    "skipped": ("The person skipped this call.", "A pessoa pulou esta chamada."),
+    "cancelled": ("The run was cancelled.", "A execução foi cancelada."),
+    "stopped": ("The run stopped before this call.", "A execução parou antes desta chamada."),
+    "interrupted": (
+        "A newer message interrupted this one.",
+        "Uma mensagem mais nova interrompeu esta.",
+    ),
+    "cleared": ("The thread was cleared.", "A conversa foi limpa."),
+    "expired": ("The time to confirm ran out.", "O prazo para confirmar acabou."),
+    "one_hand_off": (
+        "Only one hand-off can take effect at a time.",
+        "Só uma transferência pode ocorrer por vez.",
+    ),
+    "tool_failed": ("{tool} failed.", "{tool} falhou."),
+    "timed_out": (
+        "{tool} did not answer within tool_timeout_seconds.",
+        "{tool} não respondeu dentro de tool_timeout_seconds.",
+    ),
+    "bad_result": (
+        "The result of {tool} cannot be kept: {fault}.",
+        "O resultado de {tool} não pode ser guardado: {fault}.",
+    ),
+    "unknown": (
+        "It is not known whether {tool} took effect.",
+        "Não se sabe se {tool} teve efeito.",
+    ),
+    "still_running": (
+        "{tool} is still running past its time-out.",
+        "{tool} ainda está em execução após o tempo limite.",
+    ),
+    "operator_failed": (
+        "An operator recorded that {tool} did not take effect.",
+        "Um operador registrou que {tool} não teve efeito.",
+    ),
+    "irreversible": ("{tool} cannot be undone.", "{tool} não pode ser desfeita."),
+    "no_undo": ("{tool} declares no undo.", "{tool} não declara como ser desfeita."),
+    "undo_unresolved": (
+        "The undo of {tool} lacks a value ({what}).",
+        "Falta um valor para desfazer {tool} ({what}).",
+    ),
+    "undo_failed": (
+        "Its undo, {tool}, did not succeed: {why}",
+        "A reversão, {tool}, não foi concluída: {why}",
+    ),
+    "budget": (
+        "The run reached its limit {limit} ({most}).",
+        "A execução atingiu o limite {limit} ({most}).",
+    ),
+    "model_failed": ("The model is not available.", "O modelo não está disponível."),
+    "internal": ("The run could not go on.", "A execução não pôde continuar."),
+    "busy": (
+        "An earlier message is still being handled. Try again in a moment.",
+        "Uma mensagem anterior ainda está sendo tratada. Tente novamente em instantes.",
+    ),
+    "compacted": ("The conversation so far was summarised.", "A conversa até aqui foi resumida."),
+    "not_compacted": ("There is nothing to summarise.", "Não há nada para resumir."),
+}
+
+
+def say(language: str, key: str, /, **fields: object) -> str:
+    return _PHRASES[key][language == "pt"].format(**fields)
+
+
+def reason(language: str, key: str, /, by: str | None = None, **fields: object) -> Reason:
+    return Reason(key, say(language, key, **fields), by)

@@ -1,0 +1,122 @@
+"""What the host gets back."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from typing import Any, Literal
+
+import attrs
+from attrs import Factory, frozen
+
+from ..values import jsonable
+
+Status = Literal["done", "waiting", "asking", "unread", "refused", "failed", "cancelled", "busy"]
+
+
+class _Exportable:
+    __slots__ = ()
+
+    def to_dict(self: Any) -> dict[str, Any]:
+        """Data that `json.dumps` takes. Decimals and dates become text."""
+        found: dict[str, Any] = jsonable(attrs.asdict(self))
+        return found
+
+
+@frozen
+class CallResult(_Exportable):
+    """A call and what became of it."""
+
+    id: str
+    tool: str
+    arguments: dict[str, Any]
+    #: `done`, `waiting`, `refused`, `skipped`, `expired`, `failed`, `unknown`, `undone` or `left`;
+    #: and `running`, only in the history of a thread that a worker is advancing.
+    status: str
+    result: Any = None
+    reason: str | None = None
+    origins: dict[str, str] = Factory(dict)
+    writes: bool = False
+    #: Whether the result is outside text.
+    outside: bool = False
+    #: On an undo, the id of the write.
+    undoes: str | None = None
+
+
+@frozen
+class Waiting(_Exportable):
+    """A call that waits for a person."""
+
+    id: str
+    tool: str
+    wording: str
+    decisions: list[str]
+    #: `{"name", "value", "origin"}` for each argument, sorted by name.
+    arguments: list[dict[str, Any]]
+    reasons: list[str]
+    #: `user`, `operator` or a role.
+    by: str
+    kind: Literal["confirm", "unknown"]
+    expires_at: datetime | None
+    user: str = ""
+    thread: str = "main"
+    run: str = ""
+
+
+@frozen
+class Usage(_Exportable):
+    input_tokens: int = 0
+    output_tokens: int = 0
+    model_calls: int = 0
+    tool_calls: int = 0
+
+
+@frozen
+class Trail(_Exportable):
+    """Where one value in a reply came from."""
+
+    #: The value as the reply spells it.
+    value: str
+    #: `tool`, `argument`, `typed`, `passage` or `untraced`.
+    origin: str
+    call: str | None = None
+    tool: str | None = None
+    field: str | None = None
+
+
+@frozen
+class Reply(_Exportable):
+    text: str
+    status: Status
+    waiting: list[Waiting] = Factory(list)
+    #: The run's calls so far, in order.
+    calls: list[CallResult] = Factory(list)
+    sources: list[Trail] = Factory(list)
+    usage: Usage = Usage()
+    thread: str = "main"
+    run: str = ""
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@frozen
+class Entry(_Exportable):
+    """One line of a thread's history. A run's calls stand on its last assistant entry."""
+
+    role: Literal["user", "assistant"]
+    text: str
+    run: str
+    at: datetime
+    status: str | None = None
+    calls: list[CallResult] = Factory(list)
+
+
+@frozen
+class StreamEvent(_Exportable):
+    """One event of `stream`: a `chunk` of text, a settled `tool` call, a `waiting` one, or `done`."""
+
+    kind: Literal["chunk", "tool", "waiting", "done"]
+    text: str = ""
+    call: CallResult | None = None
+    waiting: Waiting | None = None
+    reply: Reply | None = None

@@ -1,0 +1,128 @@
+"""What the gate is given, and what it decides."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
+from typing import Any, Literal, Protocol
+
+from attrs import Factory, evolve, frozen
+
+from .calls import Call
+
+
+class Record(Protocol):
+    """An earlier call that succeeded and was not undone."""
+
+    id: str
+    tool: str
+    arguments: dict[str, Any]
+    result: Any
+    #: Later records have higher numbers.
+    order: int
+    #: False where it gives no fact: it could not be read again, or its result is outside text.
+    gives_facts: bool
+
+
+class Past(Protocol):
+    """What the gate can ask about a thread."""
+
+    #: Outside text has entered the thread.
+    outside: bool
+    #: A model has seen a confidential result.
+    confidential_seen: bool
+
+    def find(self, tool: str, arguments: Mapping[str, Any], first: bool) -> Record | None:
+        """The newest, or the first, record of a tool that had these arguments among others."""
+
+    def succeeded(self, tool: str, arguments: Mapping[str, Any]) -> bool:
+        """Whether there is such a record, not counting the runtime's own reads."""
+
+    def happened(self, tool: str) -> bool:
+        """Whether a tool has, or may have, had an effect that still stands."""
+
+    def unsettled(self, tool: str, arguments: Mapping[str, Any]) -> bool:
+        """Whether this very call was sent and has no known outcome."""
+
+
+@frozen
+class State:
+    """All that a verdict rests on, beside the catalogue, the call and the time."""
+
+    user: str
+    thread: str = "main"
+    context: Mapping[str, Any] = Factory(dict)
+    language: str = "en"
+    #: None is a thread in which nothing has happened.
+    past: Past | None = None
+    #: How much of each `Reservation.counter` is used.
+    counters: Mapping[str, Decimal] = Factory(dict)
+    #: Facts taken as given, to ask what a verdict would be.
+    facts: Mapping[str, Any] = Factory(dict)
+
+
+@frozen
+class Reason:
+    #: Stable across languages: `write`, `rule:<id>`, `mark:outside`, `at_most` and the like.
+    code: str
+    text: str
+    #: On a reason to wait: who must agree.
+    by: str | None = None
+
+
+@frozen
+class Reservation:
+    """A share of a limit, taken together with the call's intent."""
+
+    counter: str
+    amount: Decimal
+    #: None for a counter that only records.
+    most: Decimal | None
+    #: Counted in the thread's own journal, not across the store.
+    local: bool = False
+    refusal: Reason | None = None
+
+
+@frozen
+class Look:
+    """A read behind a fact."""
+
+    tool: str
+    arguments: Mapping[str, Any]
+    #: Names (read, key) across the store: a write holds it until its outcome.
+    key: str
+    #: `first` fetches a fact that was never read; `again` repeats a read; `none` only names a key.
+    need: Literal["first", "again", "none"]
+
+
+@frozen
+class Verdict:
+    effect: Literal["allow", "confirm", "refuse"]
+    #: The call after defaults, bound values and coercion: what is shown, and what runs.
+    call: Call
+    #: For `confirm`, the strictest comes first.
+    reasons: tuple[Reason, ...] = ()
+    #: The rules that decided, each as `{id, effect, when, place}`.
+    rules: tuple[Mapping[str, Any], ...] = ()
+    #: The value of each fact that was used.
+    facts: Mapping[str, Any] = Factory(dict)
+    reservations: tuple[Reservation, ...] = ()
+
+    @property
+    def by(self) -> str | None:
+        """Who must confirm."""
+        return self.reasons[0].by if self.effect == "confirm" else None
+
+    def stricter(
+        self, effect: Literal["confirm", "refuse"], text: str, by: str = "user"
+    ) -> Verdict:
+        """For `stalwart_check`: this verdict with one more objection."""
+        why = Reason(f"check:{text}", text, by if effect == "confirm" else None)
+        if effect == "refuse" or self.effect == "refuse":
+            return evolve(self, effect="refuse", reasons=(why,), reservations=())
+        return evolve(self, effect="confirm", reasons=strictest_first([*self.reasons, why]))
+
+
+def strictest_first(reasons: Iterable[Reason]) -> tuple[Reason, ...]:
+    """A named role is stricter than any operator, who is stricter than the user."""
+    return tuple(sorted(reasons, key=lambda why: (why.by == "user", why.by == "operator", why.by)))

@@ -1,0 +1,1 @@
+"""Colang and spreadsheet rulebooks for Stalwart."""

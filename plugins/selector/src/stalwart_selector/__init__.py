@@ -1,0 +1,1 @@
+"""Reads turns in English and Brazilian Portuguese with no model."""
