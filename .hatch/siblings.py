@@ -36,8 +36,8 @@ class Siblings(MetadataHookInterface):
             origin = _git(root, "remote", "get-url", "origin")
             origin = Path(origin).as_uri() if origin.startswith("/") else origin
             origin = origin.replace("file:///", "file://localhost/")  # pip 23 wants a host
-            place = f"{_git(root, 'rev-parse', 'HEAD')}#subdirectory={folder.relative_to(root).as_posix()}"
-            return f"{name} @ git+{origin}@{place}"
+            commit, within = _git(root, "rev-parse", "HEAD"), folder.relative_to(root).as_posix()
+            return f"{name} @ git+{origin}@{commit}#subdirectory={within}"
         return f"{name} @ {folder.as_uri()}"
 
 

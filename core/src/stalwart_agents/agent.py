@@ -293,13 +293,13 @@ class Agent:
         return list(unseal(address, self._engine.store.read(address)))
 
     def clear(self, user: str, *, thread: str = "main") -> None:
-        """Start a thread afresh: no history, marks, facts or per-thread counts. The journal stays."""
+        """Start a thread afresh: no history, marks, facts or counts. Its journal stays."""
         self._engine.get_ready()
         with opened(self._engine, Address.checked(user, thread)) as session:
             turns.clear(session)
 
     def forget(self, user: str, *, thread: str | None = None) -> int:
-        """Delete a user's threads, or one of them, and say how many. No limit's counter is lowered."""
+        """Delete a user's threads, or one, and say how many. No limit's counter is lowered."""
         return upkeep.forget(self._engine, Address.checked(user).user, thread)
 
     def prune(self, older_than: timedelta | float | str) -> int:

@@ -23,7 +23,7 @@ NOT_ENFORCED = "this version does not enforce it, so it is not accepted: remove 
 
 
 def _mapped(arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """The `arguments` of an undo or a follow-up, with each expression compiled. Raises ValueError."""
+    """An undo's or a follow-up's `arguments`, with expressions compiled. Raises ValueError."""
     return {
         name: Condition.from_text(value)
         if isinstance(value, str) and value.startswith("$")

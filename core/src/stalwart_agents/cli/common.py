@@ -64,7 +64,7 @@ def pairs(option: str, given: tuple[str, ...]) -> dict[str, str]:
 
 
 def describe(waiting: Waiting) -> list[str]:
-    """Each argument with its origin, and why the call waits. No value can start a line of its own."""
+    """Each argument with its origin, and why the call waits. No value can start a new line."""
     lines = []
     for argument in waiting.arguments:
         text = as_text(argument["value"])

@@ -76,7 +76,7 @@ def _listed(value: Any) -> list[Any]:
 
 
 def _tools(items: list[Any], entries: list[Any]) -> tuple[list[str], list[object]]:
-    """An agent's names, and the entries that it is granted. Beside names, a source only declares."""
+    """An agent's names, and the entries it is granted. Beside names, a source only declares."""
     names = [item for item in items if isinstance(item, str)]
     granted: list[object] = []
     for item in items:

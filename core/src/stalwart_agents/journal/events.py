@@ -77,7 +77,7 @@ def _link(address: Address, previous: str, seq: int, body: str) -> str:
 def seal(
     address: Address, previous: str, seq: int, kind: str, time: float, data: dict[str, Any]
 ) -> tuple[Row, Event]:
-    """A new event, stored and read. Empty fields are left out, and a chain's first has the format."""
+    """A new event in both forms. Empty fields are left out; a chain's first has the format."""
     data = {
         key: value
         for key, value in data.items()

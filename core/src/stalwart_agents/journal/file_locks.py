@@ -1,4 +1,4 @@
-"""Locks between processes: one byte of a file for each name. The OS frees them when a process dies."""
+"""Locks between processes: one byte of a file each, which the OS frees when a process dies."""
 
 from __future__ import annotations
 

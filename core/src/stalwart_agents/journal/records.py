@@ -114,7 +114,7 @@ class CallRecord:
         )
 
     def wait_id(self, kind: str) -> str:
-        """A second question has a new id, so that a repeated answer to the first cannot settle it."""
+        """A second question has a new id, so an answer to the first cannot settle it."""
         made = self.decisions.get(kind, 0)
         return f"{self.id}-{made + 1}" if made else self.id
 

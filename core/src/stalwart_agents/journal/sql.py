@@ -44,6 +44,8 @@ class SqlStore:
     locks_can_be_lost = False
     #: Added to a SELECT whose rows the transaction is about to change.
     for_update = ""
+    #: What must never appear in an error.
+    passwords: Sequence[str] = ()
 
     def __init__(self, engine: sa.Engine, locks: Locks, label: str) -> None:
         self.engine, self.locks, self.label = engine, locks, label
@@ -118,8 +120,9 @@ class SqlStore:
     def _advance(self, connection: sa.Connection, commit: Commit) -> int | None:
         head = commit.head
         if commit.after:
-            sql = f"""UPDATE stalwart_threads SET seq = :seq, hash = :hash, updated = :updated, due = :due,
-                attention = :attention WHERE {_THREAD} AND hash = :after RETURNING id"""
+            sql = f"""UPDATE stalwart_threads SET seq = :seq, hash = :hash, updated = :updated,
+                due = :due, attention = :attention
+                WHERE {_THREAD} AND hash = :after RETURNING id"""
         else:
             sql = """INSERT INTO stalwart_threads (owner, name, seq, hash, updated, due, attention)
                 VALUES (:user, :thread, :seq, :hash, :updated, :due, :attention)
@@ -280,6 +283,6 @@ class SqlStore:
             yield
         except (sa.exc.SQLAlchemyError, OSError, self.engine.dialect.loaded_dbapi.Error) as error:
             cause = str(getattr(error, "orig", None) or error).strip().partition("\n")[0]
-            if password := self.engine.url.password:
+            for password in filter(None, [self.engine.url.password, *self.passwords]):
                 cause = cause.replace(password, "***")
             raise StorageError(f"the storage {self.label} cannot be used: {cause}") from None

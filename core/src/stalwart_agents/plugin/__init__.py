@@ -39,7 +39,7 @@ from ..journal import (
 )
 from ..policy import check
 from ..shapes import Count, Env, Raw, Reader, Seconds, expand, place_of, seconds
-from ..types import Answer, ModelRequest, ModelSettings, Offer, Reason, State
+from ..types import Answer, ModelRequest, ModelSettings, Offer, Reason, State, is_context
 from ..values import as_text, canonical, digest, from_json, jsonable, number, plain, to_json
 from .documents import read_text, read_yaml
 from .hooks import hookimpl, hookspec
@@ -129,6 +129,7 @@ __all__ = [
     "from_json",
     "hookimpl",
     "hookspec",
+    "is_context",
     "jsonable",
     "matching",
     "number",

@@ -1,1 +1,1 @@
-"""The turn, the executor, confirmations, rollback and recovery. `steps.py` is the place to start."""
+"""The turn, the executor, confirmations, rollback and recovery. Start at `steps.py`."""

@@ -74,7 +74,7 @@ def decide(
     edits: Mapping[str, Any] | None,
     operator: str | None,
 ) -> str | None:
-    """Journal a decision. Gives the reason instead, and changes nothing, if an edit cannot be used."""
+    """Journal a decision; or, if an edit cannot be used, change nothing and give the reason."""
     wait: Any = call.wait
     if decision not in views.DECISIONS[wait.kind]:
         raise UsageError(

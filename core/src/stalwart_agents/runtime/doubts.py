@@ -57,7 +57,7 @@ def resolve(session: Session, call: CallRecord) -> None:
 
 
 def look_again(session: Session) -> None:
-    """Reopen the unknown outcomes that were only waiting for a function to end or for a deadline."""
+    """Reopen the unknown outcomes that only waited for a function's end or a deadline."""
     for call in session.thread.waits():
         due = call.wait and call.wait.again is not None and call.wait.again <= session.engine.time()
         if due and not still_running(session, call):

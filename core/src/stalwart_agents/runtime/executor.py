@@ -1,4 +1,4 @@
-"""The one executor: a call goes through the gate, its intent is stored, and only then is it sent."""
+"""The one executor: a call passes the gate, its intent is stored, and only then is it sent."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ _ROUNDS = 8
 
 
 class StillRunning(Exception):
-    """A write's outcome cannot be journalled by this session. `cause` is raised once it is seen to."""
+    """This session cannot journal a write's outcome. `cause` is raised once that is seen to."""
 
     def __init__(
         self,
@@ -165,7 +165,7 @@ def _decide(
 
 
 def resend(session: Session, call: CallRecord) -> None:
-    """Send a call again under the same id. It keeps the verdict, keys and reservations that it had."""
+    """Send a call again under the same id. It keeps its verdict, keys and reservations."""
     session.attempt([("intent", {"call": call.id, "deadline": _deadline(session)})], Changes())
     _send(session, call, session.catalogue.tools[call.tool])
 
@@ -224,7 +224,7 @@ def _overtaken(session: Session, call: CallRecord, verdict: Verdict) -> Verdict:
 
 
 def _guarded(session: Session, call: CallRecord, tool: Tool, verdict: Verdict) -> Verdict:
-    """The verdict with the objections of `stalwart_check` plugins. Nothing else is taken from them."""
+    """The verdict with the objections of `stalwart_check` plugins, and nothing else of theirs."""
     plugins = session.engine.plugins
     if verdict.effect == "refuse" or not plugins.implements("stalwart_check"):
         return verdict

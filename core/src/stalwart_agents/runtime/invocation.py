@@ -6,9 +6,7 @@ import contextlib
 import functools
 import inspect
 import logging
-import re
 import traceback
-import typing
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future
 from typing import Any, Literal
@@ -19,7 +17,7 @@ from attrs import frozen
 from ..catalogue import Tool
 from ..errors import OutcomeUnknown, ToolSaid
 from ..plugin import Registry
-from ..types import Call, Context
+from ..types import Call, Context, is_context
 from ..values import plain
 from . import workers
 
@@ -102,18 +100,6 @@ def _call(tool: Tool, call: Call, context: Context, cancel_after: float | None) 
     result = function(*first, **named)
     result = workers.finish(result, cancel_after) if inspect.isawaitable(result) else result
     return list(result) if isinstance(result, Iterator) else result  # a generator has yet to act
-
-
-def is_context(annotation: Any) -> bool:
-    """Whether a parameter's annotation, evaluated or not, asks for the `Context`."""
-    if isinstance(annotation, str):
-        return bool(
-            re.fullmatch(
-                r"(Optional\[)?(stalwart_agents\.)?Context(\]| \| None)?", annotation.strip("'\"")
-            )
-        )
-    inner = typing.get_args(annotation)
-    return annotation is Context or (Context in inner and type(None) in inner)
 
 
 def _context_parameter(function: Callable[..., Any]) -> inspect.Parameter | None:

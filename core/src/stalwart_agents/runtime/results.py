@@ -98,7 +98,7 @@ def scope_of(session: Session, call: CallRecord) -> Scope:
 
 
 def _filtered(result: Any, rule: Filter, scope: Scope) -> Any:
-    """A record that cannot be judged is dropped, and a result of another shape is not kept at all."""
+    """A record that cannot be judged is dropped; a result of another shape is not kept."""
     holder = {"": result}
     parent, key = holder, ""
     for step in filter(
@@ -165,7 +165,7 @@ def _undo(
 def arguments_for(
     session: Session, write: CallRecord, tool: str, mapped: Mapping[str, Any], result: Any
 ) -> dict[str, Any]:
-    """For an undo or a follow-up: what is mapped, then by name from the write's arguments and result.
+    """For an undo or a follow-up: as mapped, else by name from the write's arguments or result.
 
     Raises ValueError where a mapped value cannot be had.
     """

@@ -29,7 +29,7 @@ class Position:
 
 
 class Stepper:
-    """The thread's lock is held only within a step, so the gate runs again just before a tool does."""
+    """The thread is locked only within a step, so the gate runs again just before a tool does."""
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine

@@ -31,7 +31,7 @@ _log = logging.getLogger("stalwart")
 
 @contextlib.contextmanager
 def peek(engine: Engine, address: Address) -> Iterator[tuple[Thread, bool]]:
-    """A thread's state, and whether the worker that was advancing it is dead. It waits for no lock."""
+    """A thread's state, and whether its worker is dead. It waits for no lock."""
     thread, dead = engine.borrow(address), False
     if any(not call.wait for call in thread.in_doubt()) and not engine.store.is_locked(
         lock_name(address)
@@ -62,7 +62,7 @@ def pending(engine: Engine, address: Address) -> list[Waiting]:
 
 
 def recover_all(engine: Engine) -> list[Reply]:
-    """A thread that a live worker holds is passed over, and one that fails does not stop the rest."""
+    """A thread that a live worker holds is passed over; one that fails stops no other."""
     store, replies = engine.store, []
     due = [head.address for head in store.heads(due_by=engine.time())]
     for address in dict.fromkeys([*due, *store.inboxes()]):

@@ -8,9 +8,11 @@ from .assertions import assert_called, assert_calls, assert_not_called
 from .doubles import FakeClock, ScriptedModel, StubTool
 
 if TYPE_CHECKING:
+    from .composer_contract import ComposerContract
     from .storage_contract import StorageContract
 
 __all__ = [
+    "ComposerContract",
     "FakeClock",
     "ScriptedModel",
     "StorageContract",

@@ -82,7 +82,7 @@ class ScriptedModel:
 
 
 class StubTool(Tool):
-    """A tool that records its calls. `arguments` maps each required name to a type or a JSON Schema.
+    """A tool that records its calls. `arguments` maps each name to a type or a JSON Schema.
 
     `result` is a value, an exception to raise, or a function of the arguments. Both it and the
     recorded `calls` and `contexts` are shared with any copy that has more words.

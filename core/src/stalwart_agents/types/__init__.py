@@ -1,6 +1,6 @@
 """Plain values that all layers share."""
 
-from .calls import Call, Context, Plan, Proposer
+from .calls import Call, Context, Plan, Proposer, is_context
 from .messages import Answer, Message, ModelRequest, ModelSettings, Offer
 from .phrases import LANGUAGES, reason, say
 from .replies import CallResult, Entry, Reply, Status, StreamEvent, Trail, Usage, Waiting
@@ -32,6 +32,7 @@ __all__ = [
     "Usage",
     "Verdict",
     "Waiting",
+    "is_context",
     "reason",
     "say",
     "strictest_first",

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+import typing
 from collections.abc import Mapping
 from typing import Any, Literal
 
@@ -41,6 +43,18 @@ class Context:
     call_id: str = ""
     context: Mapping[str, Any] = Factory(dict)
     secrets: Mapping[str, str] = field(factory=dict, repr=False)
+
+
+def is_context(annotation: Any) -> bool:
+    """Whether a parameter's annotation, evaluated or not, asks for the `Context`."""
+    if isinstance(annotation, str):
+        return bool(
+            re.fullmatch(
+                r"(Optional\[)?(stalwart_agents\.)?Context(\]| \| None)?", annotation.strip("'\"")
+            )
+        )
+    inner = typing.get_args(annotation)
+    return annotation is Context or (Context in inner and type(None) in inner)
 
 
 @frozen

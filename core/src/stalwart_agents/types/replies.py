@@ -113,7 +113,7 @@ class Entry(_Exportable):
 
 @frozen
 class StreamEvent(_Exportable):
-    """One event of `stream`: a `chunk` of text, a settled `tool` call, a `waiting` one, or `done`."""
+    """From `stream`: a `chunk` of text, a settled `tool` call, a `waiting` one, or `done`."""
 
     kind: Literal["chunk", "tool", "waiting", "done"]
     text: str = ""

@@ -1,0 +1,121 @@
+"""Advisory locks on one direct connection. The server frees them when that connection ends."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import threading
+import weakref
+from collections.abc import Callable
+from typing import Any
+
+import psycopg
+
+from stalwart_agents import StorageError
+from stalwart_agents.plugin import Locks
+
+# The server, too, must notice a machine that has died, or its locks would last for hours.
+_WATCHFUL = """SELECT set_config(name, value, false) FROM (VALUES
+    ('tcp_keepalives_idle', '20'), ('tcp_keepalives_interval', '5'), ('tcp_keepalives_count', '4'),
+    ('idle_session_timeout', '0')) AS wanted (name, value)
+    WHERE current_setting(name, true) IS NOT NULL"""
+_TAKE = "SELECT pg_try_advisory_lock(%s::bigint)"
+_TAKEN = """SELECT EXISTS (SELECT FROM pg_locks WHERE locktype = 'advisory' AND granted
+    AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
+    AND objsubid = 1 AND ((classid::bigint << 32) | objid::bigint) = %s::bigint)"""
+
+_ALL: weakref.WeakSet[AdvisoryLocks] = weakref.WeakSet()
+
+
+class AdvisoryLocks(Locks):
+    """`vouched`: the address was given as `lock_url`, so it is trusted to keep its session."""
+
+    def __init__(self, connect: Callable[[], psycopg.Connection[Any]], vouched: bool) -> None:
+        super().__init__()
+        self._connect, self._vouched = connect, vouched
+        self._mutex = threading.RLock()
+        self._connection: psycopg.Connection[Any] | None = None
+        self._mine: set[int] = set()
+        _ALL.add(self)
+
+    def take(self, number: int) -> bool:
+        with self._mutex:
+            if won := self._ask(_TAKE, number):
+                self._mine.add(number)
+            return won
+
+    def give(self, number: int) -> None:
+        with self._mutex:
+            if number not in self._mine:
+                return
+            self._mine.discard(number)
+            try:
+                if self._connection:
+                    self._connection.execute("SELECT pg_advisory_unlock(%s::bigint)", [number])
+            except psycopg.Error:
+                self.close()  # which frees it just as well
+
+    def taken(self, number: int) -> bool:
+        return self._ask(_TAKEN, number)
+
+    def keeps(self, number: int) -> bool:
+        with self._mutex:
+            try:
+                self._ask("SELECT %s::bigint > 0", number)
+            except psycopg.Error:
+                return True  # unknown: the commit that follows fails too, or is conditional
+            return number in self._mine
+
+    def close(self) -> None:
+        with self._mutex:
+            if self._connection:
+                self._connection.close()
+            self._connection = None
+
+    def _ask(self, sql: str, number: int) -> bool:
+        with self._mutex:
+            if self._connection:
+                with contextlib.suppress(psycopg.OperationalError):
+                    return _first(self._connection, sql, number)
+                self.close()
+            self._connection = self._open()
+            return _first(self._connection, sql, number)
+
+    def _open(self) -> psycopg.Connection[Any]:
+        connection = self._connect()
+        try:
+            if not self._vouched and not _first(
+                connection, "SELECT pg_backend_pid() = %s", connection.info.backend_pid
+            ):
+                raise StorageError(
+                    "storage goes through a pooler, which cannot keep locks: "
+                    "add lock_url, with a direct or session-pooled address of the same database"
+                )
+            connection.execute(_WATCHFUL)
+            # Whatever another worker did meanwhile is caught by the conditional append.
+            self._mine = {number for number in self._mine if _first(connection, _TAKE, number)}
+        except BaseException:
+            connection.close()
+            raise
+        return connection
+
+    def _disown(self) -> None:
+        """In a forked child, whose copy of the socket would keep a dead parent's locks alive."""
+        if self._connection and not self._connection.closed:
+            with open(os.devnull) as nothing:
+                os.dup2(nothing.fileno(), self._connection.fileno())
+        self._mutex, self._connection, self._mine = threading.RLock(), None, set()
+
+
+def _first(connection: psycopg.Connection[Any], sql: str, value: int) -> bool:
+    row = connection.execute(sql, [value]).fetchone()
+    return bool(row and row[0])
+
+
+def _after_fork() -> None:
+    for locks in _ALL:
+        locks._disown()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)
