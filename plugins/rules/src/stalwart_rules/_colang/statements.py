@@ -1,0 +1,81 @@
+"""What both dialects are read into."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from attrs import frozen
+
+from stalwart_agents.plugin import Condition, Place
+
+
+@frozen
+class Branch:
+    #: None for `else`.
+    test: Condition | None
+    body: Sequence[Statement]
+    place: Place
+
+
+@frozen
+class Choice:
+    branches: list[Branch]
+
+
+@frozen
+class Execute:
+    tool: str
+    arguments: Mapping[str, Condition]
+    into: str | None
+    place: Place
+
+
+@frozen
+class Ask:
+    by: str
+    into: str
+    place: Place
+
+
+@frozen
+class Unattended:
+    place: Place
+
+
+@frozen
+class Say:
+    message: str
+
+
+@frozen
+class Exit:
+    #: `stop` also ends the flows that called this one, and `return` does not.
+    stops: bool
+
+
+@frozen
+class Do:
+    flow: Flow
+
+
+Statement = Choice | Execute | Ask | Unattended | Say | Exit | Do
+
+
+@frozen(eq=False)
+class Flow:
+    name: str
+    body: Sequence[Statement]
+    place: Place
+
+
+def everything(body: Sequence[Statement], seen: set[Flow]) -> Iterator[Statement | Branch]:
+    """Each statement and branch, with those of each flow that is called, once."""
+    for statement in body:
+        yield statement
+        if isinstance(statement, Choice):
+            for branch in statement.branches:
+                yield branch
+                yield from everything(branch.body, seen)
+        elif isinstance(statement, Do) and statement.flow not in seen:
+            seen.add(statement.flow)
+            yield from everything(statement.flow.body, seen)
