@@ -5,6 +5,7 @@ from __future__ import annotations
 from stalwart_agents import CallResult, Waiting
 from stalwart_agents.plugin import Draft, Setup
 
+from ._files import read_house
 from ._layout import indented, lines
 from ._phrases import say
 from ._plans import word_plan
@@ -12,55 +13,93 @@ from ._plans import word_plan
 
 class Wording:
     def __init__(self, setup: Setup) -> None:
-        self._setup = setup
+        self._setup, self.house = setup, read_house(setup)
 
     def run(self, draft: Draft) -> str:
         """Never empty."""
-        waits = {wait.id.partition(":")[0] for wait in draft.waiting}
-        parts = [self.call(draft, call) for call in _worth_telling(draft) if call.id not in waits]
+        parts = [
+            part
+            for call in _worth_telling(draft)
+            for part in (self.call(draft, call), self.after(draft, call))
+        ]
         if draft.rollback:
             parts += _not_rolled_back(draft)
         if draft.reason and not any(draft.reason in part for part in parts):
             parts.append(draft.reason)
-        parts += [self.wait(draft, wait) for wait in draft.waiting]
+        parts += [self._wait(draft, wait) for wait in draft.waiting]
         if draft.plan and draft.plan.kind != "call":
             parts.append(word_plan(self._setup, draft, draft.plan))
         return "\n\n".join(filter(None, parts)) or say(draft.language, f"status_{draft.status}")
 
     def call(self, draft: Draft, call: CallResult) -> str:
-        language, status = draft.language, call.status
+        return self._phrased(draft, call) or _plain(draft, call)
 
-        def told(key: str, result: object = None, **fields: object) -> str:
-            head = " ".join(
-                filter(None, [say(language, key, tool=call.tool, **fields), call.reason])
-            )
-            return "\n".join([head, *(indented(lines(result, language)) if result else ())])
+    def after(self, draft: Draft, call: CallResult) -> str:
+        """The text that must follow a call."""
+        template = self.house.after.get(call.tool)
+        if not template or call.status not in ("done", "left"):
+            return ""
+        return template.fill_anyway(call, draft.language)
 
-        if status == "done":
-            return _result(call, language)
-        if status == "undone":
-            undo = next(
-                (c for c in draft.calls if c.undoes == call.id and c.status == "done"), None
-            )
-            return told("undone_by", undo.result, undo=undo.tool) if undo else told("undone")
-        if status == "left":
-            return told("left", call.result)
-        if status in ("unknown", "running"):
-            return say(language, "unknown", tool=call.tool)
-        if call.undoes:
-            return told("undo_failed")
-        if status in ("failed", "refused"):
-            return call.reason or told(status)
-        return told("not_run")
+    def truth(self, draft: Draft, call: CallResult) -> str:
+        """As `call`, in place of a false claim: with the tool, and the values that it ran with."""
+        if phrased := self._phrased(draft, call):
+            return phrased
+        if call.status == "refused":
+            return _told(draft, call, "not_run")
+        if call.status != "done":
+            return _plain(draft, call)
+        given = {k: v for k, v in call.arguments.items() if call.origins.get(k) != "bound"}
+        result = call.result if isinstance(call.result, dict) else {"result": call.result}
+        return _told(draft, call, "done", given if call.result is None else given | result)
 
-    def wait(self, draft: Draft, wait: Waiting) -> str:
-        language, parts = draft.language, [wait.wording]
-        if wait.kind == "unknown":
+    def _phrased(self, draft: Draft, call: CallResult) -> str | None:
+        template = self.house.phrasings.get((call.tool, call.status))
+        return template.fill(call, draft.language) if template else None
+
+    def _wait(self, draft: Draft, wait: Waiting) -> str:
+        language, call = draft.language, _call_of(draft, wait)
+        parts = [wait.wording]
+        if phrased := call and self._phrased(draft, call):
+            parts = [phrased]
+        elif wait.kind == "unknown":
             parts.insert(0, say(language, "unknown", tool=wait.tool))
+        if write := next((c for c in draft.calls if call and c.id == call.undoes), None):
+            parts.insert(0, say(language, "undo_waits", tool=write.tool))
         if wait.by != "user":
             key = "for_operator" if wait.by == "operator" else "for_role"
             parts.append(say(language, key, role=wait.by))
         return " ".join(parts)
+
+
+def _call_of(draft: Draft, wait: Waiting) -> CallResult | None:
+    """A second question about a call has the call's id with a number after it."""
+    return next((c for c in draft.calls if c.id in (wait.id, wait.id.rpartition("-")[0])), None)
+
+
+def _told(draft: Draft, call: CallResult, key: str, shown: object = None, **fields: object) -> str:
+    head = " ".join(filter(None, [say(draft.language, key, tool=call.tool, **fields), call.reason]))
+    return "\n".join([head, *(indented(lines(shown, draft.language)) if shown else ())])
+
+
+def _plain(draft: Draft, call: CallResult) -> str:
+    status = call.status
+    if status == "done":
+        return _result(call, draft.language)
+    if status == "undone":
+        undo = next((c for c in draft.calls if c.undoes == call.id and c.status == "done"), None)
+        if undo:
+            return _told(draft, call, "undone_by", undo.result, undo=undo.tool)
+        return _told(draft, call, "undone")
+    if status == "left":
+        return _told(draft, call, "left", call.result)
+    if status in ("unknown", "running"):
+        return say(draft.language, "unknown", tool=call.tool)
+    if call.undoes:
+        return _told(draft, call, "undo_failed")
+    if status in ("failed", "refused"):
+        return call.reason or _told(draft, call, status)
+    return _told(draft, call, "not_run")
 
 
 def _result(call: CallResult, language: str) -> str:
@@ -86,11 +125,8 @@ def _worth_telling(draft: Draft) -> list[CallResult]:
         and call.tool == after.tool
         and "edited" in after.origins.values()
     }
-    return [
-        call
-        for call in draft.news
-        if call.undoes not in settled and call.id not in edited and call.status != "waiting"
-    ]
+    asked = {call.id for wait in draft.waiting if (call := _call_of(draft, wait))}
+    return [c for c in draft.news if c.undoes not in settled and c.id not in edited | asked]
 
 
 def _not_rolled_back(draft: Draft) -> list[str]:

@@ -1,0 +1,214 @@
+"""The values in a text: numbers, amounts, dates, ids, addresses and links."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from decimal import Decimal
+from typing import NamedTuple
+
+from . import _dates
+from ._dates import Key
+from ._numbers import IN_DIGITS, IN_WORDS, SCALES, readings
+from ._text import fold, words
+
+
+class Mention(NamedTuple):
+    start: int
+    end: int
+    text: str
+    #: `link`, `mail`, `street`, `date`, `id`, `amount` or `number`.
+    kind: str
+    #: Two spellings of one value share a key.
+    keys: frozenset[Key]
+    #: The currencies that its sign can stand for.
+    currencies: frozenset[str] = frozenset()
+
+
+_SIGNS = {
+    sign: frozenset(codes.split())
+    for signs, codes in {
+        "r$ brl reais real": "BRL",
+        "us$ usd": "USD",
+        "$ dollars dollar dolares dolar bucks": "USD CAD AUD NZD MXN SGD HKD ARS CLP COP",
+        "€ eur euros euro": "EUR",
+        "£ gbp": "GBP",
+        "¥ jpy": "JPY CNY",
+    }.items()
+    for sign in signs.split()
+}
+CURRENCIES = frozenset().union(*_SIGNS.values())
+
+_NUMBER = re.compile(
+    r"(?P<before>(?:\br\$|\bus\$|[$€£¥]|\b(?:brl|usd|eur|gbp|jpy)) ?)?"
+    rf"(?P<value>(?<![\d.])(?:{IN_DIGITS})|(?<=[^\d]\.)(?:{IN_DIGITS})|\b{IN_WORDS})"
+    rf"(?:(?P<scale>k| (?:{'|'.join(SCALES)}))\b)?"
+    rf"(?: ?(?P<after>[€£]|(?:{'|'.join(s for s in _SIGNS if s.isalpha())})\b)(?! ?\d)"
+    rf"(?: (?:and|e) (?P<cents>\d\d?|{IN_WORDS}) cent(?:s|avos?)?\b)?"
+    r"|(?P<percent> ?%| per ?cent\b| por cento\b)|(?P<small> cent(?:s|avos?)\b)"
+    r"|(?P<ordinal>(?:st|nd|rd|th|º)\b))?"
+)
+_MAIL = re.compile(r"(?:mailto:)?(?<![\w.+-])([\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8})")
+_LINK = re.compile(
+    r"""(?<=\]\()(?!mailto:)[^\s)]{1,2000}|\b[a-z][a-z0-9+]{1,15}://[^\s<>"'`\]]{1,2000}"""
+)
+_HOST = re.compile(
+    r"(?<![\w.-])(?:[\w-]{1,63}\.){1,8}([a-z]{2,24})\b(?::\d{1,5})?"
+    r"""(?:[/?#][^\s<>"'`\]]{0,2000})?"""
+)
+_PHONE = re.compile(r"(?<![\w-])(?:\+\d{1,3} ?)?(?:\(\d{2,3}\) ?|\d{2,3}[ -])\d{3,5}[ -]\d{4}\b")
+_TOKEN = re.compile(r"(?<![^\W_])[^\W_]{1,200}(?:(?:[-_/]|(?<=\d)\.(?=\d))[^\W_]{1,200}){0,30}")
+#: Tokens with digits that are numbers with a unit, or a range, and so no ids.
+_MEASURE = re.compile(
+    r"(?:brl|usd|eur|gbp|jpy)?[\d.]+(?:-[\d.]{1,3}(?!\d)|-\d+\.\d\d)?"
+    r"(?:st|nd|rd|th|º|k|x|h|kg|g|lbs?|oz|km|cm|mm|m|ml|l|[kmgt]b|min"
+    r"|brl|usd|eur|gbp|(?:[-/][a-z]{3,})+)?"
+)
+_CODE = re.compile(r"[A-Z]{2,}(?:-[A-Z]{2,})+|(?<=#)[A-Z]{4,}")
+_NAME = r"[A-ZÀ-Ý][\w']{1,30}"
+_STREET = re.compile(
+    rf"\b(?:(?P<number>\d{{1,6}})[A-Za-z]? )?(?P<name>{_NAME}(?: {_NAME}){{0,3}}) "
+    r"(?:Street|St|Avenue|Ave|Road|Rd|Boulevard|Blvd|Lane|Ln|(?(number)(?:Drive|Way|Court)|Alley))\b"
+)
+_RUA = re.compile(
+    r"\b(?i:rua|avenida|av\.?|alameda|travessa|praça|rodovia|estrada) (?:d[aeo]s? )?"
+    rf"(?P<name>{_NAME}(?: (?:d[aeo]s? )?{_NAME}){{0,4}})(?:,? (?:n[º°o.]{{1,2}} ?)?(?P<number>\d+))?"
+)
+_LIST_MARK = re.compile(r"[\s#*]*\d\d?[.)](?=[\s*]|$)")
+_LEADS = frozenset({"on", "at", "to", "the", "in", "from", "our", "your"})
+
+_Finder = Callable[[str, str, str | None], Iterator[Mention]]
+
+
+def mentions(text: str, language: str | None) -> list[Mention]:
+    """In order. With no language, a spelling that the two read differently is read both ways."""
+    rest, found = fold(text), []
+    if mark := _LIST_MARK.match(rest) if language and len(rest) > 4 else None:
+        rest = "\0" * mark.end() + rest[mark.end() :]
+    for finder in _FINDERS:
+        if new := list(finder(text, rest, language)):
+            found += new
+            rest = _blanked(rest, new)
+    return sorted(found, key=lambda mention: mention.start)
+
+
+def _blanked(text: str, taken: list[Mention]) -> str:
+    pieces, start = [], 0
+    for mention in taken:
+        pieces += [text[start : mention.start], "\0" * (mention.end - mention.start)]
+        start = mention.end
+    return "".join([*pieces, text[start:]])
+
+
+def _made(text: str, found: re.Match[str], kind: str, *keys: Key) -> Mention:
+    return Mention(*found.span(), text[found.start() : found.end()], kind, frozenset(keys))
+
+
+def _link(text: str, found: re.Match[str]) -> Mention:
+    spelled = text[found.start() : found.end()].rstrip(".,;:!?)*_…”")
+    host, slash, path = re.sub(r"(?i)^(?:https?://)?(?:www\.)?", "", spelled).partition("/")
+    # The host is not folded: a look-alike is another host.
+    key = ("link", host.lower(), (slash + path).rstrip("/"))
+    return Mention(found.start(), found.start() + len(spelled), spelled, "link", frozenset({key}))
+
+
+def _links(text: str, rest: str, language: str | None) -> Iterator[Mention]:
+    return (_link(text, found) for found in _LINK.finditer(rest))
+
+
+def _mails(text: str, rest: str, language: str | None) -> Iterator[Mention]:
+    for found in _MAIL.finditer(rest) if "@" in rest else ():
+        yield _made(text, found, "mail", ("mail", text[slice(*found.span(1))].lower()))
+
+
+def _hosts(text: str, rest: str, language: str | None) -> Iterator[Mention]:
+    for found in _HOST.finditer(rest) if "." in rest else ():
+        ending = text[slice(*found.span(1))]
+        if not ending.istitle() or ending in ("Com", "Net", "Org"):  # else a missing space
+            yield _link(text, found)
+
+
+def _streets(pattern: re.Pattern[str]) -> _Finder:
+    def find(text: str, rest: str, language: str | None) -> Iterator[Mention]:
+        # A source's streets are looked for in its text, however it writes them.
+        for found in pattern.finditer(text) if language else ():
+            name = " ".join(word for word in words(found["name"]) if word not in _LEADS)
+            if name and "\0" not in rest[found.start() : found.end()]:
+                yield _made(text, found, "street", ("street", name, found["number"]))
+
+    return find
+
+
+def _dated(
+    pattern: re.Pattern[str], read: Callable[[re.Match[str], str | None], set[Key]]
+) -> _Finder:
+    def find(text: str, rest: str, language: str | None) -> Iterator[Mention]:
+        for found in pattern.finditer(rest):
+            if keys := read(found, language):
+                yield _made(text, found, "date", *keys)
+
+    return find
+
+
+def id_key(spelled: str) -> Key:
+    return ("id", "".join(words(spelled)))
+
+
+def _phones(text: str, rest: str, language: str | None) -> Iterator[Mention]:
+    return (_made(text, found, "id", id_key(found[0])) for found in _PHONE.finditer(rest))
+
+
+def _ids(text: str, rest: str, language: str | None) -> Iterator[Mention]:
+    for found in _TOKEN.finditer(rest):
+        token = found[0]
+        if token.isalpha() and rest[found.start() - 1 : found.start()] != "#":
+            continue
+        if any(map(str.isdigit, token)):
+            measure = _MEASURE.fullmatch(token) and token.count(".") < 3
+            is_id = not measure or re.fullmatch(r"[\d.]{5,}-\d+", token)
+        else:
+            is_id = _CODE.fullmatch(text, *found.span())
+        if is_id:
+            yield _made(text, found, "id", id_key(token))
+
+
+def _numbers(text: str, rest: str, language: str | None) -> Iterator[Mention]:
+    for found in _NUMBER.finditer(rest):
+        spelled, sign = found["value"], (found["before"] or found["after"] or "").strip()
+        measured = sign or found["percent"] or found["small"] or found["scale"]
+        if spelled in ("one", "um", "uma") and not measured:  # mostly an article or a pronoun
+            continue
+        values = readings(spelled, language)
+        if found["scale"]:
+            values = {value * SCALES.get(found["scale"].strip(), 1000) for value in values}
+        if found["cents"]:
+            values = {value + min(readings(found["cents"], None)) / 100 for value in values}
+        if found["percent"] or found["small"]:
+            values |= {value / 100 for value in values}
+        keys: set[Key] = {("number", value) for value in values}
+        if not found["scale"] and not found["cents"] and not spelled.isdigit():
+            keys.add(("spelled", spelled))
+        money = bool(sign or found["small"] or re.search(r"[.,]\d\d?$", spelled))
+        if not money and not measured:
+            keys |= _plain_keys(spelled, values, bool(found["ordinal"]))
+        mention = _made(text, found, "amount" if money else "number", *keys)
+        yield mention._replace(currencies=_SIGNS.get(sign, frozenset()))
+
+
+def _plain_keys(spelled: str, values: set[Decimal], ordinal: bool) -> set[Key]:
+    """A bare number may also be an id, a count of records, or the day of a date."""
+    keys: set[Key] = {("day" if ordinal else "count", value) for value in values}
+    return keys | {id_key(spelled)} if spelled[0].isdigit() else keys
+
+
+_FINDERS: list[_Finder] = [
+    _links,
+    _mails,
+    _hosts,
+    _streets(_STREET),
+    _streets(_RUA),
+    *(_dated(pattern, read) for pattern, read in _dates.PATTERNS),
+    _phones,
+    _ids,
+    _numbers,
+]

@@ -1,0 +1,94 @@
+"""An owner's text with `{field}` places, in one language or in each."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from attrs import frozen
+
+from stalwart_agents import CallResult, Tool
+from stalwart_agents.plugin import Reader, suggest
+
+from ._layout import inline
+
+_PART = re.compile(r"\{\{|\}\}|\{\s*([\w-]+(?:\.[\w-]+)*)\s*\}|[{}]")
+_LANGUAGES = ("en", "pt")
+_WITH_RESULT = ("done", "undone", "left")
+
+
+@frozen
+class Template:
+    #: Language -> text.
+    texts: Mapping[str, str]
+
+    def fill(self, call: CallResult, language: str) -> str | None:
+        """None where it lacks the language, or the call lacks a field."""
+        text = self.texts.get(language, "")
+        whole = all(_follow(call, path) is not None for path in _PART.findall(text) if path)
+        return self.fill_anyway(call, language) if text and whole else None
+
+    def fill_anyway(self, call: CallResult, language: str) -> str:
+        """In one pass, so that a value is never read as a template."""
+
+        def value(found: re.Match[str]) -> str:
+            if not found[1]:
+                return found[0][0]
+            held = _follow(call, found[1])
+            return inline([] if held is None else held, language)
+
+        text = self.texts.get(language) or next(iter(self.texts.values()), "")
+        return _PART.sub(value, text).strip()
+
+
+def _follow(call: CallResult, path: str) -> Any:
+    result = call.result if isinstance(call.result, dict) else {}
+    value: Any = {"tool": call.tool, **call.arguments, **result}
+    value |= {"arguments": call.arguments, "result": call.result}
+    if call.reason:
+        value["reason"] = call.reason
+    for step in path.split("."):
+        if isinstance(value, list):
+            value = {str(position): item for position, item in enumerate(value)}
+        value = value.get(step) if isinstance(value, dict) else None
+    return value
+
+
+def read_template(
+    reader: Reader, written: Any, what: str, tool: Tool | None, outcome: str
+) -> Template:
+    if not isinstance(written, Mapping):
+        texts = dict.fromkeys(_LANGUAGES, reader.read(str, written, what) or "")
+    else:
+        texts = {}
+        for key, text in (reader.read(dict[str, str], written, what) or {}).items():
+            language = re.split("[-_]", key.lower())[0]
+            if language not in _LANGUAGES or language in texts:
+                remedy = "give one text for en and one for pt; quote a text that starts with '{'"
+                reader.report(key, f"{what} cannot have a text for '{key}'", remedy)
+            texts[language] = text
+    for text in dict.fromkeys(texts.values()):
+        _check_fields(reader, text, what, tool, outcome)
+    return Template(texts)
+
+
+def _check_fields(reader: Reader, text: str, what: str, tool: Tool | None, outcome: str) -> None:
+    for found in _PART.finditer(text):
+        if found[0] in "{}":
+            remedy = "write a field as {name} or {name.inner}, and a brace as {{ or }}"
+            reader.report(text, f"{what} has a '{found[0]}' that is part of no field", remedy)
+            return
+        if not found[1] or not tool:
+            continue
+        name, *inner = found[1].split(".")
+        known = {"tool", "reason", "arguments", *tool.properties}
+        if name == "arguments" and inner:
+            name, known = inner[0], set(tool.properties)
+        elif outcome in _WITH_RESULT:
+            if not (returned := (tool.returns or {}).get("properties")):
+                continue  # nothing says what the result holds
+            known |= {"result", *returned}
+        if name not in known:
+            cause = f"{what} uses {found[0]}, which a {outcome} call of {tool.name} does not have"
+            reader.report(text, cause, suggest(name, known, "fields"))
