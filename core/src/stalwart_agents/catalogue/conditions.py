@@ -3,15 +3,25 @@
 from __future__ import annotations
 
 import functools
+import operator
 from collections.abc import Callable, Iterator, Mapping
 from datetime import tzinfo
 from decimal import Decimal
 from typing import Any, Protocol
 
+from ..values import whole
 from .operations import BINARY, FUNCTIONS, Undecided, field, index, some, typed
 from .syntax import Node, parse, unparse
 
 _AGGREGATES = ("sum", "any", "all", "min", "max")
+_DIRECT = {
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
 
 
 class Names(Protocol):
@@ -124,7 +134,28 @@ def _compile(node: Node, spread: bool) -> _Step:
     apply = _operation(node)
     if inside and op not in ("field", "index") and value not in _AGGREGATES:
         apply = functools.partial(_spread, apply, op in ("in", "not in"))
-    return _applied(node, apply, steps)
+    general = _applied(node, apply, steps)
+    if op in _DIRECT and not spread and parts[1].op == "value":
+        return _against_literal(node, steps[0], general)
+    return general
+
+
+def _against_literal(node: Node, subject: _Step, general: Callable[..., Any]) -> _Step:
+    """The commonest test, made directly where both sides are numbers or both are text."""
+    compare, literal = _DIRECT[node.op], node.parts[1].value
+    kinds: tuple[type, ...]
+    if type(literal) is Decimal:
+        kinds, literal = (int, Decimal), whole(literal)
+    elif type(literal) is str and node.op in ("==", "!="):
+        kinds = (str,)
+    else:
+        return general
+
+    def run(names: Names) -> Any:
+        left = subject(names)
+        return compare(left, literal) if type(left) in kinds else general(names, left, literal)
+
+    return run
 
 
 def _operation(node: Node) -> Callable[..., Any]:
@@ -150,9 +181,9 @@ _OTHERS: dict[str, Callable[..., Any]] = {
 }
 
 
-def _applied(node: Node, apply: Callable[..., Any], steps: list[_Step]) -> _Step:
-    def run(names: Names) -> Any:
-        operands = [step(names) for step in steps]
+def _applied(node: Node, apply: Callable[..., Any], steps: list[_Step]) -> Callable[..., Any]:
+    def run(names: Names, *known: Any) -> Any:
+        operands = known or [step(names) for step in steps]
         try:
             return apply(names.zone, *operands)
         except Undecided as undecided:

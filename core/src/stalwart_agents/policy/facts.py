@@ -19,13 +19,12 @@ class Scope:
         self.zone = catalogue.settings.zone
         self.tool = catalogue.tools[call.tool]
         self.facts: dict[str, Any] = {}
+        declared = self.tool.properties  # an extra argument must not pose as a fact
+        self._arguments = {name: call.arguments.get(name) for name in declared}
 
     def value(self, name: str) -> Any:
-        if name in self.call.arguments:
-            if name in self.tool.properties:  # an extra argument must not pose as a fact
-                return self.call.arguments[name]
-        elif name in self.tool.properties:
-            return None
+        if name in self._arguments:
+            return self._arguments[name]
         if fact := self.catalogue.rulebook.facts.get(name):
             if name not in self.facts:
                 self.facts[name] = self._fact(fact)

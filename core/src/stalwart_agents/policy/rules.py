@@ -33,9 +33,9 @@ def failed_check(scope: Scope) -> Reason | None:
 
 
 def weigh(scope: Scope) -> Findings:
-    found = Findings()
+    found, fetching = Findings(), scope.call.proposer == "fact"
     for rule in scope.catalogue.rules_for(scope.call.tool):
-        if rule.when and _rests_on_itself(scope, rule.when):
+        if fetching and rule.when and _rests_on_itself(scope, rule.when):
             continue
         matches = rule.when.test(scope) if rule.when else True
         if matches is False:
