@@ -12,6 +12,7 @@ from stalwart_agents.plugin import Condition, Node
 #: Conditions that must all hold. The empty one always does.
 Guard = tuple[Condition, ...]
 
+BUILT_IN = frozenset({"now", "user", "context"})
 TRUE, FALSE = Condition(Node("value", True)), Condition(Node("value", False))
 
 _PAIRS = {"==": "!=", "<": ">=", ">": "<=", "in": "not in", "is None": "is not None", "and": "or"}
@@ -112,6 +113,12 @@ def folded(node: Node) -> Node:
     condition = Condition(node)
     if condition.names or any(part.op in ("ran", "call") for part in condition.nodes()):
         return node
+    found = constant(node)
+    return node if found is None else Node("value", found)
+
+
+def constant(node: Node) -> bool | None:
+    """The truth of a tree that has no names, or None where it is undecided."""
     nothing: Any = SimpleNamespace(zone=UTC, ran=None)
-    found = condition.test(nothing)
-    return Node("value", found) if isinstance(found, bool) else node
+    found = Condition(node).test(nothing)
+    return found if isinstance(found, bool) else None

@@ -9,10 +9,8 @@ from collections.abc import Mapping
 from stalwart_agents import Tool
 from stalwart_agents.plugin import Condition, Fact, Node, Source
 
-from .._logic import TRUE, Guard, joined, opposite, renamed
+from .._logic import BUILT_IN, TRUE, Guard, joined, opposite, renamed
 from .ways import Step, Walk
-
-BUILT_IN = frozenset({"now", "user", "context"})
 
 
 class Unseen(Exception):
