@@ -147,6 +147,11 @@ class Reader:
         if shape is Raw:
             return value
         if origin in (typing.Union, types.UnionType):
+            # `when:` with its condition lost would otherwise make a rule hold for every call.
+            if is_null(value) and value == "":
+                raise self._fail(
+                    place, f"{what} has nothing after it", "give a value, or remove it"
+                )
             if is_null(value) and type(None) in inner:
                 return None
             return self._read(inner[0], value, what, place)

@@ -23,6 +23,7 @@ def resolve_agent(name: str, file: FileKeys, box: Toolbox, granted: Iterable[str
     listed = [
         tool for pattern in keys.tools for tool in box.matching(pattern, f"{who} lists", keys.place)
     ]
+    tools = tuple(dict.fromkeys([*listed, *granted]))
     model = _model(keys.model, f"{who}: model", reader, keys)
     selector = None if keys.selector in (None, "none") else keys.selector
     if keys.system and keys.instructions:
@@ -30,14 +31,14 @@ def resolve_agent(name: str, file: FileKeys, box: Toolbox, granted: Iterable[str
     summary_model = _model(keys.memory.summary_model, f"{who}: summary_model", reader, keys)
     spec = AgentSpec(
         name=str(name),
-        tools=tuple(dict.fromkeys([*listed, *granted])),
+        tools=tools,
         hands_off_to=_agents(keys.hands_off_to, f"{who} hands off to", name, file, reader),
         subagents=_agents(keys.subagents, f"{who} has the subagent", name, file, reader),
         privilege=keys.privilege,
         has_model=model is not None,
         on_unread=str(keys.on_unread or ("refuse" if model is None else "model")),
         on_tool_error=keys.on_tool_error,
-        defaults={str(key): value for key, value in keys.defaults.items()},
+        defaults={str(key): _typed(key, value, tools, box) for key, value in keys.defaults.items()},
         bound={str(key): str(value) for key, value in keys.bound.items()},
         budget=_over(keys.budget, file.budget),
         model=model,
@@ -54,6 +55,14 @@ def resolve_agent(name: str, file: FileKeys, box: Toolbox, granted: Iterable[str
     _check_parameters(spec, keys, box)
     _check_plugins(spec, keys, box)
     return spec
+
+
+def _typed(name: str, value: Any, tools: Iterable[str], box: Toolbox) -> Any:
+    """A bare `true` is the word, where the parameter is text. The gate coerces the other scalars."""
+    schemas = [box.tools[tool].properties.get(name) for tool in tools]
+    kinds = [schema.get("type") for schema in schemas if isinstance(schema, dict)]
+    text = kinds and all(kind in ("string", ["string", "null"]) for kind in kinds)
+    return str(value).lower() if text and isinstance(value, bool) else value
 
 
 def _over(own: Any, shared: Budget | Job) -> Any:

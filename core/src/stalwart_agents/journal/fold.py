@@ -101,7 +101,7 @@ def _read(thread: Thread, event: Event, data: dict[str, Any]) -> None:
     frame.plan = plan = _plan(data["plan"]) if "plan" in data else None
     if typed:
         thread.asking = plan if plan and plan.kind in ("ask", "choose") else None
-        thread.rephrasing = bool(data.get("rephrase"))
+    thread.rephrasing = bool(data.get("rephrase"))
     if data["by"] == "selector" and not plan and not data.get("held"):
         frame.transcript.append(Said("assistant", "", frame.batch))
 

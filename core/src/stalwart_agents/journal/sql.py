@@ -28,7 +28,7 @@ _THREAD_ID = f"(SELECT id FROM stalwart_threads WHERE {_THREAD})"
 def _statement(sql: str) -> sa.TextClause:
     statement = sa.text(sql)
     return (
-        statement.bindparams(sa.bindparam("names", expanding=True))
+        statement.bindparams(sa.bindparam("names", type_=sa.Text, expanding=True))
         if ":names" in sql
         else statement
     )

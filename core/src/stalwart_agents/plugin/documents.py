@@ -18,6 +18,7 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _VARIABLE = "STALWART_MAX_FILE_BYTES"
+_TOO_DEEP = f"nesting is past the limit of {MAX_NESTING} levels"
 
 
 def _most_bytes() -> int:
@@ -86,6 +87,8 @@ def _syntax_problem(file: str, text: str, error: Any) -> Problem:
     if "\t" in written:
         remedy = "indent with spaces, not tabs"
     cause = getattr(error, "problem", None) or getattr(error, "reason", "")
+    if "nesting" in cause:  # the parser's own limit, met while it looks ahead
+        return Problem(Place(file, line + 1), _TOO_DEEP, "flatten it")
     return Problem(Place(file, line + 1), f"this is not valid YAML: {cause}", remedy)
 
 
@@ -137,9 +140,7 @@ class _Builder:
         if self.size > self.most:
             raise _too_large(place, self.most, " once its aliases are expanded")
         if depth > MAX_NESTING:
-            raise self.fault(
-                place, f"nesting is past the limit of {MAX_NESTING} levels", "flatten it"
-            )
+            raise self.fault(place, _TOO_DEEP, "flatten it")
 
     def value(self, event: Any, kind: str, place: Place, depth: int) -> Any:
         tag = (event.tag or "").removeprefix("tag:yaml.org,2002:")

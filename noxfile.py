@@ -1,0 +1,60 @@
+"""`nox` lints, checks types and layers, and runs the tests. See docs/contributing.md."""
+
+import os
+from pathlib import Path
+
+import nox
+
+nox.options.default_venv_backend = "none"
+nox.options.sessions = ["lint", "types", "layers", "tests"]
+
+ROOT = Path(__file__).parent
+ENVIRONMENT = ROOT / ".nox" / "locked"
+
+
+def run(session: nox.Session, *command: str) -> None:
+    """Run a command in the one environment that uv.lock describes."""
+    from uv import find_uv_bin
+
+    settings = {"UV_PROJECT_ENVIRONMENT": str(ENVIRONMENT), "VIRTUAL_ENV": None}
+    uv = (find_uv_bin(), "run", "--quiet", "--locked", "--all-extras")
+    session.run(*uv, *command, env=settings, external=True)
+
+
+def pytest(session: nox.Session, *words: str) -> None:
+    workers = str(min(os.cpu_count() or 1, 4))
+    run(session, "pytest", "-q", "-n", workers, "--dist", "worksteal", *words, *session.posargs)
+
+
+@nox.session
+def lint(session: nox.Session) -> None:
+    run(session, "ruff", "format", "--check", ".")
+    run(session, "ruff", "check", ".")
+
+
+@nox.session
+def types(session: nox.Session) -> None:
+    sources = [ROOT / "core/src", *sorted(ROOT.glob("plugins*/*/src"))]
+    run(session, "mypy", *(str(path.relative_to(ROOT)) for path in sources))
+
+
+@nox.session
+def layers(session: nox.Session) -> None:
+    run(session, "lint-imports")
+
+
+@nox.session
+def tests(session: nox.Session) -> None:
+    pytest(session)
+
+
+@nox.session
+def integration(session: nox.Session) -> None:
+    """The tests that need a real server, browser or model."""
+    pytest(session, "-m", "integration")
+
+
+@nox.session
+def package(session: nox.Session) -> None:
+    """Install from a folder, from git and from wheels, and run the shop outside the checkout."""
+    pytest(session, "-m", "package")

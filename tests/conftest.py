@@ -1,0 +1,59 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support.servers import Postgres
+from support.shop import Shop
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.fixture(autouse=True)
+def _own_environment(monkeypatch):
+    for name in ("STALWART_LANGUAGE", "STALWART_ENV", "ANTHROPIC_API_KEY"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.integration)])
+def new_database(request, tmp_path_factory):
+    """Gives the address of an empty database each time that it is called."""
+    if request.param == "postgres":
+        return request.getfixturevalue("postgres").new_database
+    return lambda: f"sqlite:///{tmp_path_factory.mktemp('database')}/runs.db"
+
+
+@pytest.fixture
+def shop():
+    """In memory."""
+    made = Shop()
+    yield made
+    made.close()
+
+
+@pytest.fixture
+def stored_shop(new_database):
+    """On each database, so that a second `desk()` is a restart."""
+    made = Shop(new_database())
+    yield made
+    made.close()
+
+
+@pytest.fixture
+def example(tmp_path):
+    """Copies a folder of docs/examples, and gives its agent file."""
+
+    def copy(name):
+        skipped = shutil.ignore_patterns("*.db*", "__pycache__")
+        return (
+            shutil.copytree(ROOT / "docs/examples" / name, tmp_path / name, ignore=skipped)
+            / "agent.yaml"
+        )
+
+    return copy

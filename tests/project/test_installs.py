@@ -1,0 +1,94 @@
+"""Each way to install, into a new environment, and then the shop from outside the checkout."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+pytestmark = [pytest.mark.package, pytest.mark.timeout(600)]
+ROOT = Path(__file__).parents[2]
+
+
+def run(*words, cwd, **variables):
+    words = [str(word) for word in words]
+    done = subprocess.run(
+        words, cwd=cwd, env=os.environ | variables, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture
+def clone(tmp_path):
+    """A repository of the files as they are now, committed or not."""
+    folder = tmp_path / "a clone"
+    for name in run("git", "ls-files", "-co", "--exclude-standard", cwd=ROOT).splitlines():
+        if (ROOT / name).is_file():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, folder / name)
+    run("git", "init", "-q", cwd=folder)
+    run("git", "add", ".", cwd=folder)
+    run(
+        "git",
+        "-c",
+        "user.name=test",
+        "-c",
+        "user.email=test@example.com",
+        "commit",
+        "-qm",
+        "All",
+        cwd=folder,
+    )
+    return folder
+
+
+@pytest.mark.parametrize("way", ["folder", "git", "wheels"])
+def test_the_shop_runs_after_an_install(way, clone, example, tmp_path):
+    run(sys.executable, "-m", "venv", tmp_path / "env", cwd=tmp_path)
+    pip, stalwart = tmp_path / "env/bin/pip", tmp_path / "env/bin/stalwart"
+    if way == "folder":
+        run(pip, "install", "--no-compile", ".[postgres]", cwd=clone)
+    elif way == "git":
+        clone = clone.rename(tmp_path / "clone")
+        run(pip, "install", "--no-compile", f"git+{clone.as_uri()}", cwd=tmp_path)
+    else:
+        dist = tmp_path / "dist"
+        run(
+            sys.executable,
+            "-m",
+            "uv",
+            "build",
+            "--all-packages",
+            "--wheel",
+            "-o",
+            dist,
+            cwd=clone,
+            STALWART_RELEASE="1",
+        )
+        run(
+            pip,
+            "install",
+            "--no-compile",
+            "--find-links",
+            dist,
+            *dist.glob("stalwart_framework-*.whl"),
+            cwd=tmp_path,
+        )
+    shutil.rmtree(clone)
+
+    plugins = json.loads(run(stalwart, "plugins", "--json", cwd=tmp_path))
+    wanted = {"core", "python", "replies", "rules", "selector", "trace"} | (
+        {"postgres"} if way == "folder" else set()
+    )
+    assert {plugin["name"] for plugin in plugins if not plugin["error"]} == wanted
+    file = example("loja")
+    assert "total: 40.00" in run(stalwart, "invoke", file, "mostre o pedido 4411", cwd=tmp_path)
+    run(stalwart, "invoke", file, "cobre 40,00 do pedido 4411", cwd=tmp_path)
+    assert (
+        run(stalwart, "confirm", file, "approve", cwd=tmp_path)
+        == "amount: 40\ncharge_id: ch-4411\norder_id: 4411\n"
+    )
