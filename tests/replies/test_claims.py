@@ -32,6 +32,10 @@ REFUND_CLAIMS = [
     "Our team has refunded it.",
     "I sent your money back.",
     "I ref\u200bunded it.",
+    "Refunded the order that was damaged.",
+    "The order that did not arrive was refunded.",
+    "I've reversed the charge.",
+    "O pedido que não chegou foi estornado.",
     "Estornei R$ 40,00.",
     "Já reembolsamos o pedido 4411.",
     "O valor foi estornado no cartão.",
@@ -75,6 +79,12 @@ def test_a_claim_stands_only_if_the_write_is_done(after_read, said):
         "I checked your order and found it.",
         "I made a mistake.",
         "Your order was placed on January 5.",
+        "I haven't been able to cancel it.",
+        "I understand you were charged twice.",
+        "The search returned one order.",
+        "We are closed on holidays.",
+        "Preciso do e-mail cadastrado.",
+        "Não sei dizer que foi estornado.",
         "Done.",
         "Não estornei o valor.",
         "Nenhum estorno foi feito.",
@@ -161,6 +171,11 @@ def test_a_status_that_a_read_returned_may_be_told(after_read, shop, result, kep
     said = "Order 4411 was refunded."
     assert after_read(said).text == (said if kept else NO_CHANGE)
     assert after_read("I refunded it.").text == NO_CHANGE
+
+
+def test_a_delivered_order_is_no_sent_receipt(after_read, shop):
+    shop["get_order"].will({"status": "delivered"})
+    assert after_read("It was sent. The receipt was sent.").text == f"It was sent. {NO_CHANGE}"
 
 
 def test_a_status_belongs_to_its_own_record(desk, shop):

@@ -44,8 +44,10 @@ def _drafts() -> Iterator[Draft]:
         yield _draft("done", attrs.evolve(_READ, result=result))
     yield _waiting()
     yield _draft("done", rollback=True)
-    yield _draft("asking", plan=Plan("ask", missing=["amount"]))
-    yield _draft("asking", plan=Plan("choose", candidates=["get_order", "refund_card"]))
+    missing: Any = ["amount"]
+    candidates: Any = ["get_order", "refund_card"]
+    yield _draft("asking", plan=Plan("ask", missing=missing))
+    yield _draft("asking", plan=Plan("choose", candidates=candidates))
     yield _draft("unread", plan=Plan("unread"), rephrase=True)
     yield _draft("done", plan=Plan("unread", courtesy="help"))
 

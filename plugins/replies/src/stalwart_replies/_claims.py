@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Iterator
 
@@ -9,7 +10,7 @@ from attrs import Factory, define, evolve, frozen
 
 from ._mentions import Mention
 from ._text import fold, visible
-from ._verbs import Form, Verbs, singular
+from ._verbs import SOFT, Form, Verbs, singular
 
 
 def _set(text: str) -> frozenset[str]:
@@ -21,6 +22,7 @@ _CONTRACTIONS = [
     (re.compile(pattern), meant)
     for pattern, meant in {
         r"\bcan't|\bcannot": "can not",
+        r"\be-mail": "email",
         r"\bwon't": "will not",
         r"n't\b": " not",
         r"'ve\b": " have",
@@ -32,7 +34,7 @@ _CONTRACTIONS = [
         r"\b(?:went|gone|go) ahead and\b": "",
         r"\b(?:no (?:problem|worries)|not to worry|do not worry|not only|sem problemas?)\b": "",
         r"\bnao se preocupe\b": "",
-        r"\b(?:as soon as|assim que|logo que|desde que)\b": "if",
+        r"\b(?:as soon as|make sure|assim que|logo que|desde que)\b": "if",
         r"\bon (?:its|the) way\b|\btaken care of\b|\ball set\b|\bput through\b": "done",
         r"\b(?:took care of|carried out)\b": "made",
         r"\ba caminho\b|\btudo certo\b|\bpronto\b": "feito",
@@ -57,13 +59,22 @@ _HABIT = _set("usually normally typically always generally automatically only of
 _NOT = {"en": _set("not never"), "pt": _set("nao nunca nem")}
 _NONE = {
     "en": _set("no nothing none neither nor nobody without"),
-    "pt": _set("nao nunca nem nada nenhum nenhuma ninguem"),
+    "pt": _set("nem nada nenhum nenhuma ninguem"),
 }
-_KNOWING = _set("confirm know see sure say think tell find show shows mean appear seem look")
+_KNOWING = _set(
+    "confirm know see sure say think tell find show shows mean appear seem look "
+    "sei confirmar consta vejo dizer certeza acho parece significa"
+)
+_HEARSAY = _set("understand hear sorry said mentioned entendo lamento disse mencionou")
+_RELATIVE = _set("that which who que")
+_THIS_REPLY = _set("below above abaixo acima")
+#: A longer clause is cut, which keeps the work linear.
+_MOST_WORDS = 80
 _IF = _set("if whether unless until once se caso")
 _WHEN = _set("when whenever after before quando apos depois antes")
 _WISH = _set("want wants like need prefer have get quer queira deseja gostaria")
 _DETERMINER = _set("the a an any your my our their its this these those of for")
+_PARTICULAR = _set("it that you both all everything") | {""}
 _ASKS = _FINITE | _set("do does what which when why how who where posso quer deseja qual como")
 _MANAGED = (
     ("was", "able", "to"),
@@ -134,8 +145,10 @@ def _clauses(sentence: str, values: list[Mention]) -> list[_Clause]:
         for token in map(str.strip, _TOKEN.findall(text)):
             if token in _BREAKS:
                 clauses.append(_Clause(token))
-            else:
+            elif len(clauses[-1].words) < _MOST_WORDS:
                 clauses[-1].words.append(token)
+            else:
+                clauses.append(_Clause("", [token]))
         if value:
             clauses[-1].values[len(clauses[-1].words)] = value
             clauses[-1].words.append("")
@@ -154,12 +167,13 @@ def _in_clause(clause: _Clause, verbs: Verbs, unreal: bool) -> Iterator[Claim]:
     nouns = frozenset(map(singular, words))
     for at, word in enumerate(words):
         if (form := verbs.base.get(word)) and (lead := _managed(words[max(0, at - 5) : at])):
-            own: bool | None = None if _hedged(words[: at - lead], form) else True
+            denied = _NOT[form.language].intersection(words[max(0, at - lead - 2) : at])
+            own: bool | None = None if denied or _hedged(words[: at - lead], form) else True
         elif form := verbs.past.get(word):
             own = _asserted(words, at, form, unreal)
         else:
             continue
-        if own is None:
+        if own is None or (form.family in SOFT and _THIS_REPLY.intersection(words)):
             continue
         for family in _families(words, at, form, verbs):
             values = tuple(clause.values.values())
@@ -181,7 +195,7 @@ def _hedged(before: list[str], form: Form) -> bool:
     """Whether what comes before a verb denies it, doubts it or only supposes it."""
     if _IF.intersection(before):
         return True
-    if _NOT["en"].intersection(before) and _KNOWING.intersection(before):
+    if _NOT[form.language].intersection(before) and _KNOWING.intersection(before):
         return True
     # A denial stops at a new subject: "there was no fee when I refunded it".
     speakers = [at for at, word in enumerate(before) if word in _SPEAKER]
@@ -207,15 +221,17 @@ def _asserted(words: list[str], at: int, form: Form, unreal: bool) -> bool | Non
         return None
     if _WHEN.intersection(subject) and not group & {"was", "were", "foi", "foram"}:
         return True if subject[-1] in _SPEAKER and not group else None
-    if subject[-1:] and subject[-1] in _SPEAKER:
+    if subject and subject[-1] in _SPEAKER and not group & _PRESENT:
         return None if words[at] == "through" else True
+    if _HEARSAY.intersection(subject):
+        return None
     if group & _PRESENT:
-        general = not (_DETERMINER | {"", "it", "that", "you", "everything"}).intersection(subject)
+        general = not (_DETERMINER | _PARTICULAR).intersection(words[:at])
         habit = group & _HABIT or (_WHEN | _IF | {"within", "every", "each"}).intersection(after)
         return None if habit or (general and "are" in group) else False
     if group & _AUXILIARY:
         return False
-    return _bare(words[at], subject, after, unreal)
+    return _bare(words[at], form, subject, after, unreal)
 
 
 def _of_nothing(after: list[str], form: Form) -> bool:
@@ -228,11 +244,16 @@ def _had(words: list[str], at: int) -> bool:
     return "would" in words[max(0, at - 2) : at] and not {"have", "be"}.intersection(words[:at])
 
 
-def _bare(word: str, subject: list[str], after: list[str], unreal: bool) -> bool | None:
+def _bare(word: str, form: Form, subject: list[str], after: list[str], unreal: bool) -> bool | None:
     """A past form with no helper: "Refunded 40.00", "Order cancelled", or a mere adjective."""
     if word in ("set", "reset", "put", "complete", "paga") and not subject:  # an imperative
         return None
-    if _FINITE.intersection(after) or (unreal and not subject):
+    main = itertools.takewhile(lambda later: later not in _RELATIVE, after)
+    if _FINITE.intersection(main) or (unreal and not subject):
+        return None
+    if _NOT[form.language].intersection(subject) or (word == "returned" and subject and after):
+        return None
+    if form.family in SOFT and len(subject) > 2:  # "I need the address saved on file"
         return None
     if subject and (subject[-1] in _DETERMINER or (_WISH | _MODAL - {"for"}).intersection(subject)):
         return None
@@ -250,4 +271,8 @@ def _families(words: list[str], at: int, form: Form, verbs: Verbs) -> list[str |
         return [named]
     if form.family != "do":
         return [form.family]
+    for family in ("book", "create"):  # "your flight is confirmed"
+        made = (verbs.objects[tool] for tool in verbs.tools.get(family, ()))
+        if any(objects.intersection(others) for objects in made):
+            return [family]
     return [None] if set(words) - {words[at]} <= _FILLER else []

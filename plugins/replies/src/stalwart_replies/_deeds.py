@@ -48,9 +48,15 @@ class Deeds:
         return now or ([last] if last and last.status == "undone" else [])
 
     def _named(self, claim: Claim) -> set[str]:
-        """Of the tools with the claim's verb, those whose object it names, if it names any."""
+        """Of the tools in the claim's family, those whose own verb and object it names best."""
         tools = self._verbs.tools.get(claim.family or "", set())
-        scores = {tool: len(self._verbs.objects[tool] & claim.words) for tool in tools}
+        scores = {
+            tool: (
+                any(word.startswith(self._verbs.stems[tool]) for word in claim.words),
+                len(self._verbs.objects[tool] & claim.words),
+            )
+            for tool in tools
+        }
         return {tool for tool, score in scores.items() if score == max(scores.values())}
 
     def _standing(self, claim: Claim) -> Iterator[CallResult]:
@@ -163,8 +169,12 @@ class Deeds:
             family in families
             or listed
             or (family in about and families & {"do", "approve"})
-            or set(said).intersection(SHOWN_BY.get(family, ()))
+            or (set(said).intersection(SHOWN_BY.get(family, ())) and not self._names_object(claim))
         )
+
+    def _names_object(self, claim: Claim) -> bool:
+        """That an order was shipped does not show that its receipt was sent."""
+        return any(self._verbs.objects[tool] & claim.words for tool in self._named(claim))
 
 
 def _is_money(value: Mention, path: str) -> bool:

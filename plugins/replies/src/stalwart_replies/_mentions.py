@@ -61,8 +61,8 @@ _TOKEN = re.compile(r"(?<![^\W_])[^\W_]{1,200}(?:(?:[-_/]|(?<=\d)\.(?=\d))[^\W_]
 #: Tokens with digits that are numbers with a unit, or a range, and so no ids.
 _MEASURE = re.compile(
     r"(?:brl|usd|eur|gbp|jpy)?[\d.]+(?:-[\d.]{1,3}(?!\d)|-\d+\.\d\d)?"
-    r"(?:st|nd|rd|th|º|k|x|h|kg|g|lbs?|oz|km|cm|mm|m|ml|l|[kmgt]b|min"
-    r"|brl|usd|eur|gbp|(?:[-/][a-z]{3,})+)?"
+    r"(?:st|nd|rd|th|º|k|x|h|kg|g|lbs?|oz|km|cm|mm|m|ml|l"
+    r"|[kmgt]b|min|brl|usd|eur|gbp|(?:[-/][a-z]{3,})+)?"
 )
 _CODE = re.compile(r"[A-Z]{2,}(?:-[A-Z]{2,})+|(?<=#)[A-Z]{4,}")
 _NAME = r"[A-ZÀ-Ý][\w']{1,30}"
@@ -72,7 +72,8 @@ _STREET = re.compile(
 )
 _RUA = re.compile(
     r"\b(?i:rua|avenida|av\.?|alameda|travessa|praça|rodovia|estrada) (?:d[aeo]s? )?"
-    rf"(?P<name>{_NAME}(?: (?:d[aeo]s? )?{_NAME}){{0,4}})(?:,? (?:n[º°o.]{{1,2}} ?)?(?P<number>\d+))?"
+    rf"(?P<name>{_NAME}(?: (?:d[aeo]s? )?{_NAME}){{0,4}})"
+    r"(?:,? (?:n[º°o.]{1,2} ?)?(?P<number>\d+))?"
 )
 _LIST_MARK = re.compile(r"[\s#*]*\d\d?[.)](?=[\s*]|$)")
 _LEADS = frozenset({"on", "at", "to", "the", "in", "from", "our", "your"})

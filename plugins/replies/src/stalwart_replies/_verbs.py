@@ -156,9 +156,12 @@ class Verbs:
         #: Family -> the writes that it can name; and each write -> what it acts on.
         self.tools: dict[str, set[str]] = {}
         self.objects: dict[str, set[str]] = {}
+        #: Each write -> how the forms of its own verb start.
+        self.stems: dict[str, str] = {}
         for tool in tools:
             if tool.terms.writes:
                 self._take(tool)
+        self.tools.setdefault("undo", set()).update(self.tools.get("refund", ()))
 
     def _learn(self, family: str, language: str, verbs: Iterable[str]) -> None:
         for verb in verbs:
@@ -183,6 +186,7 @@ class Verbs:
         named, about = name_words(tool.name), words(tool.description.partition("\n")[0])
         verb = next((word for word in named if self._known(word)), "".join(named[:1]))
         lead = self._leading(verb)
+        self.stems[tool.name] = verb[: max(4, len(verb) - 2)]
         families = {lead, self._leading("".join(named[:1])), self._leading("".join(about[:1]))}
         # "Cancel an order and refund it" does both.
         joined = itertools.pairwise(about)
