@@ -69,6 +69,11 @@ def test_every_fault_is_reported_with_its_line_before_a_tool_runs(with_files, sh
     assert shop["charge_card"].calls == []
 
 
+def test_an_empty_file_is_an_error(with_files):
+    with pytest.raises(AgentFileError, match=r"rules\.yaml: the file is empty"):
+        with_files(rules="# nothing\n").chat("hi", user="u")
+
+
 def test_a_missing_file_is_an_error(desk):
     with pytest.raises(AgentFileError, match=r"replies\.rules names .*absent\.yaml"):
         desk(replies={"rules": "absent.yaml"}).chat("hi", user="u")

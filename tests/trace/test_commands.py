@@ -48,6 +48,7 @@ def test_every_event_of_a_long_story_is_put_in_words(till):
         "the thread is cleared",
     ):
         assert words in output
+    assert output.count("approved: The approval covers") == 2
     assert " data: " not in output
 
 

@@ -84,10 +84,13 @@ def _read(setup: Setup, reader: Reader, name: str | None, shape: Any, what: str)
         reader.report(place_of(name), cause, "check the path")
         return None
     try:
-        return reader.read(shape, read_yaml(path, reader), what, Place(str(path)))
+        written = read_yaml(path, reader)
     except AgentFileError as error:
         reader.problems += error.problems
         return None
+    if written is None:  # as a failed save leaves it; taking it would lift every rule unnoticed
+        reader.report(Place(str(path)), "the file is empty", f"fill it, or remove replies.{what}")
+    return reader.read(shape, written, what, Place(str(path)))
 
 
 def _tool(setup: Setup, reader: Reader, name: str) -> Tool | None:

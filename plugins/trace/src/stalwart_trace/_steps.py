@@ -66,10 +66,9 @@ def steps(events: Iterable[Event]) -> Iterator[Step]:
             _remember(calls, event)
             call = calls.get(key, {})
             title, details = _TELLERS[event.kind](data, call.get("tool", "a call"))
+            details = [*_history(event, call, calls), *details]
         except (LookupError, TypeError, ValueError, AttributeError):  # altered, or newer than us
             call, title, details = {}, event.kind, [("data", to_json(data))]
-        if event.kind == "call" and str(data.get("undoes")) in calls:
-            details.insert(0, ("undoes", calls[data["undoes"]]["tool"]))
         began = sent.pop(key, event.time) if event.kind == "outcome" else event.time
         if event.kind in ("model", "summary") and before:
             began = before.time
@@ -83,8 +82,21 @@ def steps(events: Iterable[Event]) -> Iterator[Step]:
 def _remember(calls: dict[str, _Data], event: Event) -> None:
     if event.kind == "call":
         calls[event.data["call"]] = {"tool": event.data["tool"], "run": event.data["run"]}
+    if event.kind == "decision" and (call := calls.get(event.data["call"])):
+        agreed = [*call.get("agreed", ()), *event.data.get("agreed", ())]
+        calls[event.data["call"]] = {**call, "agreed": agreed}
     for run in event.data["runs"] if event.kind == "snapshot" else ():
         calls |= {call["id"]: {"tool": call["tool"], "run": run["id"]} for call in run["calls"]}
+
+
+def _history(event: Event, call: _Data, calls: dict[str, _Data]) -> Iterator[Detail]:
+    """What an event means only in the light of earlier ones."""
+    data = event.data
+    if event.kind == "call" and data.get("undoes") in calls:
+        yield "undoes", calls[data["undoes"]]["tool"]
+    asks = event.kind == "verdict" and data["effect"] == "confirm"
+    if asks and all(why[0] in call.get("agreed", ()) for why in data["reasons"]):
+        yield "approved", "The approval covers every reason, so it does not wait again."
 
 
 def _fields(data: _Data, *names: str) -> list[Detail]:
