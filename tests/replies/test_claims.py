@@ -93,6 +93,7 @@ def test_a_claim_stands_only_if_the_write_is_done(after_read, said):
         "Posso estornar R$ 40,00.",
         "O valor será estornado.",
         "O valor foi estornado?",
+        "Seu pedido foi cancelado e estornado?",
         "Assim que for estornado, aviso.",
         "Pedidos cancelados não podem ser estornados.",
         "O estorno é feito no mesmo cartão.",

@@ -159,7 +159,8 @@ def _clauses(sentence: str, values: list[Mention]) -> list[_Clause]:
 def _not_asked(clauses: list[_Clause]) -> list[_Clause]:
     """In "I refunded it, anything else?" only the end is a question."""
     asked = (n for n, clause in enumerate(clauses) if clause.words[0] in _ASKS - {"foi", "esta"})
-    return clauses[: next(asked, len(clauses) - 1)]
+    starts = [n for n, clause in enumerate(clauses) if clause.opener not in _JOINS]
+    return clauses[: next(asked, max(starts, default=0))]
 
 
 def _in_clause(clause: _Clause, verbs: Verbs, unreal: bool) -> Iterator[Claim]:
