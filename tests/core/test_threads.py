@@ -191,3 +191,12 @@ def test_input_past_a_limit_is_refused_by_name_and_not_stored(shop):
         deep = [deep]
     assert "64" in desk.call("get_order", {"order_id": deep}, user="ana").text
     assert desk.events("ana") == []
+
+
+def test_an_interrupt_does_not_keep_a_failed_run_from_being_undone(stored_shop):
+    desk = stored_shop.desk(
+        busy="interrupt", rules=allow("*"), settings={"limits": {"result_bytes": 9}}
+    )
+    with busy(stored_shop, desk, steps(CHARGE, GET)) as (send, turns):
+        send("hello")
+    assert (turns[0].result().status, turns[0].result().calls[0].status) == ("failed", "undone")

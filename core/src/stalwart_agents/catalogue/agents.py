@@ -11,7 +11,8 @@ from attrs import Factory, field, frozen
 
 from ..errors import Place
 from ..shapes import Count, Raw, Seconds
-from .words import PersonalData, Privilege
+from .tools import Tool
+from .words import PRIVILEGES, PersonalData, Privilege
 
 Language = Literal["en", "pt"]
 
@@ -106,3 +107,6 @@ class AgentSpec:
     job: Job | None = field(default=None, eq=False)
     memory: Memory = field(default=Memory(), eq=False)
     place: Place | None = field(default=None, eq=False)
+
+    def is_trusted_with(self, tool: Tool) -> bool:
+        return PRIVILEGES.index(self.privilege) >= PRIVILEGES.index(tool.terms.requires_privilege)

@@ -58,7 +58,7 @@ def resolve_agent(name: str, file: FileKeys, box: Toolbox, granted: Iterable[str
 
 
 def _typed(name: str, value: Any, tools: Iterable[str], box: Toolbox) -> Any:
-    """A bare `true` is the word, where the parameter is text. The gate coerces the other scalars."""
+    """A bare `true` is the word, where the parameter is text. The gate coerces other scalars."""
     schemas = [box.tools[tool].properties.get(name) for tool in tools]
     kinds = [schema.get("type") for schema in schemas if isinstance(schema, dict)]
     text = kinds and all(kind in ("string", ["string", "null"]) for kind in kinds)

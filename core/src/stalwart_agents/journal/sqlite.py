@@ -5,7 +5,9 @@ from __future__ import annotations
 import math
 import os
 import sqlite3
+import threading
 import weakref
+from collections.abc import Callable
 from urllib.parse import parse_qsl
 
 import sqlalchemy as sa
@@ -15,19 +17,21 @@ from ..shapes import seconds
 from .events import Address
 from .file_locks import FileLocks
 from .locks import Locks
-from .sql import SqlStore
+from .sql import SqlStore, T
 from .store import StorageSettings
 
 
 class SqliteStore(SqlStore):
     def __init__(self, settings: StorageSettings) -> None:
         path, timeout = _address(settings)
+        self._timeout, self._writer = timeout, threading.Lock()
 
         def connect() -> sqlite3.Connection:
             connection = sqlite3.connect(
                 path, timeout, isolation_level=None, check_same_thread=False
             )
             connection.execute("PRAGMA secure_delete = ON")  # so that `forget` leaves no bytes
+            connection.execute("PRAGMA fullfsync = ON")  # on macOS, fsync alone is not enough
             return connection
 
         engine = sa.create_engine(
@@ -63,6 +67,15 @@ class SqliteStore(SqlStore):
             connection.exec_driver_sql(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
             connection.info["durable"] = durable
         connection.exec_driver_sql("BEGIN IMMEDIATE")
+
+    def _write(self, work: Callable[[sa.Connection], T], durable: bool = True) -> T:
+        # SQLite's own waiting is by sleeps, under which one of many threads can starve.
+        queued = self._writer.acquire(timeout=self._timeout)
+        try:
+            return super()._write(work, durable)
+        finally:
+            if queued:
+                self._writer.release()
 
     def delete(self, address: Address) -> None:
         super().delete(address)

@@ -98,13 +98,18 @@ class Engine:
             raise NotVerified(findings)
 
     def reach(self, name: str) -> dict[str, str]:
-        """Each tool that an agent's selector may pick, with the nearest agent that has it."""
+        """Each tool that an agent's selector may pick, with the nearest agent that can call it."""
 
         def find() -> dict[str, str]:
             agents, order, found = self.catalogue.agents, [name], dict[str, str]()
             for agent in order:
                 for tool in self.catalogue.offered(agent):
-                    found.setdefault(tool.name, agent)
+                    held = found.get(tool.name)
+                    if not held or (
+                        agents[agent].is_trusted_with(tool)
+                        and not agents[held].is_trusted_with(tool)
+                    ):
+                        found[tool.name] = agent
                 others = (*agents[agent].hands_off_to, *agents[agent].subagents)
                 order += [o for o in dict.fromkeys(others) if o not in order and agents[o].selector]
             return found

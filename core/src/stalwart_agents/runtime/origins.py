@@ -3,15 +3,49 @@
 from __future__ import annotations
 
 import re
+import weakref
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from typing import Any
 
-from ..journal import Thread, views
+from ..journal import CallRecord, Thread, views
 from ..values import key_of, number
 
 _NUMBER = re.compile(r"(?<![\w.,])-?[0-9](?:[0-9.,]{0,40}[0-9])?(?!\w)")
 _RANKS = ("typed", "tool", "model", "outside")
+#: Past so many parts, an argument is the model's without more searching.
+_MOST_PARTS = 200
+
+
+class _Prose:
+    """Text in which a value may stand, however its number is spelled."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text.casefold()
+        self.numbers = {n for spelled in set(_NUMBER.findall(text)) for n in _readings(spelled)}
+
+    def __contains__(self, value: Any) -> bool:
+        if isinstance(value, int | Decimal) or ("." in str(value) and number(value) is not None):
+            return number(value) in self.numbers
+        text, words, start = self.text, key_of(value).casefold(), -1
+        while (start := text.find(words, start + 1)) >= 0:
+            end = start + len(words)
+            if not text[start - 1 : start].isalnum() and not text[end : end + 1].isalnum():
+                return True
+        return False
+
+
+class _Fields:
+    """A trusted result's values. One that echoes the call's own argument vouches for nothing."""
+
+    def __init__(self, result: Any, arguments: Any) -> None:
+        self.values = set(_forms(result)) - set(_forms(arguments))
+
+    def __contains__(self, value: Any) -> bool:
+        return (value if isinstance(value, int | Decimal) else key_of(value)) in self.values
+
+
+_SEEN: weakref.WeakKeyDictionary[CallRecord, _Prose | _Fields] = weakref.WeakKeyDictionary()
 
 
 def typed_words(thread: Thread, runs: int = 30) -> list[str]:
@@ -21,45 +55,32 @@ def typed_words(thread: Thread, runs: int = 30) -> list[str]:
 
 def trace(thread: Thread, arguments: Mapping[str, Any]) -> dict[str, str]:
     """An argument with several parts is as doubtful as the most doubtful of them."""
-    typed = "\n".join(typed_words(thread)).casefold()
-    return {
-        name: max(
-            (_origin(thread, typed, leaf) for leaf in _leaves(value)),
-            key=_RANKS.index,
-            default="model",
-        )
-        for name, value in arguments.items()
-    }
-
-
-def _origin(thread: Thread, typed: str, value: Any) -> str:
-    if value is None or isinstance(value, bool) or value == "":
-        return "model"
-    if _within(value, typed):
-        return "typed"
-    key, found = key_of(value), "model"
-    for call in reversed(thread.recent):
-        shown = None if call.private else views.visible(call)
-        if call.outside and _within(
-            value, "\n".join(map(key_of, _leaves(shown or call.reason))).casefold()
-        ):
-            found = "outside"
-        # A result that only echoes its own argument vouches for nothing.
-        elif (
-            not call.outside
-            and _holds(shown, key, value)
-            and not _holds(call.arguments, key, value)
-        ):
-            return "tool"
+    typed, found = _Prose("\n".join(typed_words(thread))), {}
+    for name, value in arguments.items():
+        parts = list(_leaves(value))
+        origins = [_origin(thread, typed, part) for part in parts[:_MOST_PARTS]]
+        unsearched = not parts or len(parts) > _MOST_PARTS
+        found[name] = max(origins + ["model"] * unsearched, key=_RANKS.index)
     return found
 
 
-def _holds(data: Any, key: str, value: Any) -> bool:
-    exact = None if isinstance(value, str) else number(value)
-    return any(
-        key_of(leaf) == key or (exact is not None and number(leaf) == exact)
-        for leaf in _leaves(data)
-    )
+def _origin(thread: Thread, typed: _Prose, value: Any) -> str:
+    if value is None or isinstance(value, bool) or value == "":
+        return "model"
+    if value in typed:
+        return "typed"
+    outside = {call.outside for call in thread.recent if value in _shown_by(call)}
+    return "tool" if False in outside else "outside" if outside else "model"
+
+
+def _shown_by(call: CallRecord) -> _Prose | _Fields:
+    if call not in _SEEN:
+        shown = None if call.private else views.visible(call)
+        if call.outside:
+            _SEEN[call] = _Prose("\n".join(map(key_of, _leaves(shown or call.reason))))
+        else:
+            _SEEN[call] = _Fields(shown, call.arguments)
+    return _SEEN[call]
 
 
 def _leaves(value: Any) -> Iterator[Any]:
@@ -70,17 +91,13 @@ def _leaves(value: Any) -> Iterator[Any]:
         yield value
 
 
-def _within(value: Any, text: str) -> bool:
-    if isinstance(value, int | Decimal) or ("." in str(value) and number(value) is not None):
-        return any(number(value) in _readings(spelled) for spelled in set(_NUMBER.findall(text)))
-    words, start = key_of(value).casefold(), -1
-    while (start := text.find(words, start + 1)) >= 0:
-        if not text[start - 1 : start].isalnum() and not text[start + len(words) :][:1].isalnum():
-            return True
-    return False
+def _forms(data: Any) -> Iterator[Any]:
+    for leaf in _leaves(data):
+        yield key_of(leaf)
+        yield number(leaf)
 
 
 def _readings(spelled: str) -> Iterator[Decimal | None]:
-    for group, point in (",.", ".,"):
+    for group, point in ((",", "."), (".", ",")):
         if re.fullmatch(rf"-?([0-9]+|[0-9]{{1,3}}(\{group}[0-9]{{3}})+)(\{point}[0-9]+)?", spelled):
             yield number(spelled.replace(group, "").replace(point, "."))

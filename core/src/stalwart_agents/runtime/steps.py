@@ -32,7 +32,7 @@ _log = logging.getLogger("stalwart")
 class Step(NamedTuple):
     #: `read`, `model`, `check`, `execute` or `reply`.
     name: str
-    take: Callable[[], Reply | None]
+    take: functools.partial[Reply | None]
 
 
 def advance(session: Session, run: Run) -> Reply:
@@ -46,7 +46,9 @@ def take(session: Session, run: Run, pause: bool = False) -> Reply | None:
     """One step. With `pause`, a call that the gate allows is left for the next step to run."""
     try:
         step = upcoming(session, run, pause)
-        if step.name in ("model", "check") and inbox.heed(session, run):
+        # Only before a new call: a failure must first be met, and an approval be used.
+        starts_call = step.name == "model" or (step.name == "check" and step.take.func is _govern)
+        if starts_call and inbox.heed(session, run):
             return None
         return step.take()
     except executor.StillRunning as running:

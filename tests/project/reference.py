@@ -1,0 +1,76 @@
+"""Writes docs/reference.md from the code: python tests/project/reference.py"""
+
+import inspect
+from pathlib import Path
+
+import attrs
+import click
+
+import stalwart_agents
+from stalwart_agents.catalogue import Words
+from stalwart_agents.cli import main
+from stalwart_agents.declare.keys import AgentKeys, FileKeys
+from stalwart_agents.plugin import Registry
+from stalwart_agents.plugin.hooks import Hooks
+
+PAGE = Path(__file__).parents[2] / "docs/reference.md"
+
+
+def table(title, head, rows):
+    lines = [f"| `{name}` | {' '.join(text.split())} |" for name, text in rows]
+    return "\n".join([f"## {title}", "", f"| {head} | |", "|---|---|", *lines])
+
+
+def keys(shape):
+    return [
+        (field.name, field.metadata["doc"])
+        for field in attrs.fields(shape)
+        if field.name != "place"
+    ]
+
+
+def summary(thing):
+    return inspect.getdoc(thing).partition("\n\n")[0]
+
+
+def commands(group, context, path):
+    for name in group.list_commands(context):
+        command = group.get_command(context, name)
+        if isinstance(command, click.Group):
+            yield from commands(command, context, f"{path} {name}")
+            continue
+        words = [p.human_readable_name for p in command.params if isinstance(p, click.Argument)]
+        flags = ", ".join(f"`{p.opts[0]}`" for p in command.params if isinstance(p, click.Option))
+        yield " ".join([path, name, *words]), f"{command.get_short_help_str(200)} {flags}"
+
+
+def page():
+    hooks = [
+        (f"{name}({', '.join(list(inspect.signature(hook).parameters)[1:])})", summary(hook))
+        for name, hook in vars(Hooks).items()
+        if name.startswith("stalwart_")
+    ]
+    names = [(name, getattr(stalwart_agents, name)) for name in stalwart_agents.__all__]
+    errors = [
+        (name, summary(kind))
+        for name, kind in names
+        if isinstance(kind, type) and issubclass(kind, Exception)
+    ]
+    registry = Registry()
+    sections = [
+        (name, summary(registry.pick("sections", name)())) for name in registry.names("sections")
+    ]
+    parts = [
+        "# Reference\n\nGenerated from the code by `tests/project/reference.py`.",
+        table("Top-level keys", "Key", keys(FileKeys) + sections),
+        table("An agent's keys", "Key", keys(AgentKeys)),
+        table("A tool's words", "Word", keys(Words)),
+        table("Commands", "Command", commands(main, click.Context(main), "stalwart")),
+        table("Errors", "Error", errors),
+        table("Hooks", "Hook", hooks),
+    ]
+    return "\n\n".join(parts) + "\n"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), "utf-8")

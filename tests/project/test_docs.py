@@ -1,0 +1,70 @@
+"""The manual stays true: its examples run, its links lead somewhere, its tables match the code."""
+
+import re
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from stalwart_agents import load
+from stalwart_agents.journal.fold import _FOLDS
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(
+        rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE
+    )
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name
+)
+def test_the_examples_run_beside_the_shop(page, example):
+    folder = example("shop").parent
+    (folder / "example.py").write_text("\n".join(blocks(page, "python")), "utf-8")
+    done = subprocess.run(
+        [sys.executable, "example.py"], cwd=folder, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", ROOT / "docs/agent-file.md"], ids=lambda page: page.name
+)
+def test_the_first_agent_file_loads(page, example):
+    file = example("shop")
+    file.write_text(blocks(page, "yaml")[0], "utf-8")
+    assert "desk" in load(file).agents
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for target, anchor in re.findall(
+            r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")
+        ):
+            other = page.parent / target if target else page
+            assert other.exists(), f"{page.name} links to {target}"
+            titles = (
+                re.findall(r"^#+ (.*)", other.read_text("utf-8"), re.MULTILINE) if anchor else [""]
+            )
+            assert anchor in [
+                re.sub(r"[^\w-]", "", title.lower().replace(" ", "-")) for title in titles
+            ]
+
+
+def test_the_reference_is_current():
+    made = runpy.run_path(str(ROOT / "tests/project/reference.py"))
+    assert made["PAGE"].read_text("utf-8") == made["page"](), (
+        "run python tests/project/reference.py"
+    )
+
+
+def test_every_kind_of_event_is_described():
+    assert set(
+        re.findall(r"^\| `(\w+)` \|", (ROOT / "docs/journal.md").read_text("utf-8"), re.MULTILINE)
+    ) == set(_FOLDS)
