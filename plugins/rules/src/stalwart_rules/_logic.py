@@ -1,4 +1,4 @@
-"""Conditions combined. Every rewrite but `a or not a` also keeps an unknown unknown."""
+"""Conditions combined. A rewrite settles an unknown only where either value gives one answer."""
 
 from __future__ import annotations
 

@@ -3,14 +3,21 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 
 STRING = r"""(?:"(?:[^"\\\n]|\\.)*"|(?<!\w)'(?:[^'\\\n]|\\.)*')"""
 
 _PIECE = re.compile(
     rf"""{STRING}|[“„”](?P<double>[^“”"\n]*)[”“"]|(?<!\w)[‘’](?P<single>[^‘\n]*?)[’'](?!\w)"""
-    r"|(?P<sign>[≤≥≠−\u00a0\u202f\u200b\ufeff])"
+    r"|(?P<sign>[≤≥≠−])"
 )
-_SIGNS = {"≤": "<=", "≥": ">=", "≠": "!=", "−": "-", "\u200b": "", "\ufeff": ""}
+_SIGNS = {"≤": "<=", "≥": ">=", "≠": "!=", "−": "-"}
+_UNSEEN = str.maketrans("\u00a0\u202f", "  ", "\u200b\u200e\u200f\u2060\ufeff")
+
+
+def as_seen(text: str) -> str:
+    """Without the differences that nobody can see, which would keep a rule from matching."""
+    return text if text.isascii() else unicodedata.normalize("NFC", text.translate(_UNSEEN))
 
 
 def straightened(text: str) -> str:
@@ -18,7 +25,7 @@ def straightened(text: str) -> str:
 
     def plain(found: re.Match[str]) -> str:
         if found["sign"]:
-            return _SIGNS.get(found["sign"], " ")
+            return _SIGNS[found["sign"]]
         if not found.lastgroup:
             return found[0]
         return '"{}"'.format(found[found.lastgroup].replace('"', '\\"'))

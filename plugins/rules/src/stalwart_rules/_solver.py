@@ -65,7 +65,7 @@ class _Search:
             goal = test = waiting.pop()
             while test.parts:
                 test = test.parts[0]
-            if self.work > _MAX_WORK or (test.op != "test" and test.value is not False):
+            if self.work > _MAX_WORK or goal.value is True:
                 return True
             if test.op == "test":
                 waiting += [self.given(goal, test.value[0], x) for x in choices[test.value[0]]]

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from stalwart_agents import AgentFileError, Tool
-from stalwart_agents.plugin import Fact, Problem, Rulebook, read_text
+from stalwart_agents.plugin import Fact, Place, Problem, Rulebook, read_text
 
 from .flows import read_flows
 from .lines import outline
@@ -15,7 +15,10 @@ from .rules import rulebook
 
 def read(path: Path, tools: Mapping[str, Tool], facts: Mapping[str, Fact]) -> Rulebook:
     problems: list[Problem] = []
-    flows, idle = read_flows(outline(read_text(path), str(path), problems), tools, problems)
+    if not (text := read_text(path)).strip():  # as a failed copy leaves it, with no rule held
+        remedy = "restore it, or take it out of 'rulebook'"
+        raise AgentFileError(Problem(Place(str(path), 1), "the rulebook is empty", remedy))
+    flows, idle = read_flows(outline(text, str(path), problems), tools, problems)
     book = rulebook(flows, idle, tools, facts, problems)
     if problems:
         raise AgentFileError(problems)

@@ -10,7 +10,7 @@ from attrs import Factory, define
 from stalwart_agents import AgentFileError
 from stalwart_agents.plugin import Place, Problem
 
-from .._quotes import STRING, straightened
+from .._quotes import STRING, as_seen, straightened
 
 MAX_DEPTH = 40
 MAX_LINE = 20_000
@@ -83,7 +83,7 @@ def _check_length(text: str, place: Place) -> None:
 
 
 def _lines(text: str, file: str) -> Iterator[Line]:
-    written = text.split("\n")
+    written = as_seen(text).split("\n")
     for at, one in enumerate(written, 1):
         _check_length(one, Place(file, at))
     pieces: list[str] = []

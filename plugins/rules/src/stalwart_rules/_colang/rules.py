@@ -44,9 +44,11 @@ def rulebook(
     for tool, found in reaches.items():
         first = next((reach.unattended for reach in found if reach.unattended), None)
         against = [reach.walk.flow.name for reach in found if reach.allowed == FALSE]
-        if first and against and tools[tool].terms.writes:
+        if not first or not tools[tool].terms.writes:
+            continue
+        if against:
             notes.append(f"{first}: {tool} still waits, as flow '{against[0]}' does not allow it")
-        elif first and not against:
+        else:
             try:
                 when = _when(all_of(reach.allowed for reach in found), first)
                 rules.append(Rule(tool, "allow", when, place=first))
@@ -113,7 +115,7 @@ class _Reach:
         self.walk, self.tool, self.place = walk, tool, place
         self.views = [View(walk, step, tools, facts) for step in walk.steps if step.tool == tool]
         self.permitted: list[Guard] = []
-        self.asked: dict[str | None, tuple[Place, list[Guard]]] = {}
+        self.asked: dict[tuple[Place, str | None], list[Guard]] = {}
         self.unattended: Place | None = None
         allowed: list[Guard] = []
         for view in self.views:
@@ -125,7 +127,7 @@ class _Reach:
                 more = [test for test in mark.guard if test not in way.guard]
                 seen = (*guard, *(view.seen(test) for test in more if view.sees(test)))
                 if mark.kind == "ask":  # a test that this call cannot see errs on the strict side
-                    self.asked.setdefault(mark.by, (mark.place, []))[1].append(seen)
+                    self.asked.setdefault((mark.place, mark.by), []).append(seen)
                 elif all(map(view.sees, more)):
                     allowed.append(seen)
                     self.unattended = self.unattended or mark.place
@@ -150,7 +152,7 @@ class _Reach:
                 yield Rule(self.tool, "refuse", when, message=cases[0].message, place=self.place)
             else:
                 yield Rule(self.tool, "refuse", when, cases=tuple(cases), place=self.place)
-        for by, (place, guards) in self.asked.items():
+        for (place, by), guards in self.asked.items():
             yield Rule(self.tool, "confirm", _when(all_of(either(guards)), place), by, place=place)
 
     def cases(self) -> Iterator[Case]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterator, Mapping, Sequence
 
 from attrs import frozen
@@ -61,11 +62,15 @@ class Do:
 Statement = Choice | Execute | Ask | Unattended | Say | Exit | Do
 
 
-@frozen(eq=False)
+@frozen(eq=False, slots=False)
 class Flow:
     name: str
     body: Sequence[Statement]
     place: Place
+
+    @functools.cached_property
+    def needs(self) -> frozenset[str]:
+        return needed_by(self.body, frozenset())[0]
 
 
 def everything(body: Sequence[Statement], seen: set[Flow]) -> Iterator[Statement | Branch]:
@@ -79,3 +84,25 @@ def everything(body: Sequence[Statement], seen: set[Flow]) -> Iterator[Statement
         elif isinstance(statement, Do) and statement.flow not in seen:
             seen.add(statement.flow)
             yield from everything(statement.flow.body, seen)
+
+
+def needed(statement: Statement, later: frozenset[str]) -> frozenset[str]:
+    """The variables whose values matter before a statement, given those that matter after it."""
+    if isinstance(statement, Ask):
+        return later - {statement.into}
+    if isinstance(statement, Execute):
+        return (later - {statement.into}).union(*(x.names for x in statement.arguments.values()))
+    if isinstance(statement, Do):
+        return later | statement.flow.needs
+    found = later
+    for branch in statement.branches if isinstance(statement, Choice) else ():
+        found |= needed_by(branch.body, later)[0] | (branch.test.names if branch.test else set())
+    return found
+
+
+def needed_by(body: Sequence[Statement], later: frozenset[str]) -> list[frozenset[str]]:
+    """Those that matter before each statement, and last those after them all."""
+    found = [later]
+    for statement in reversed(body):
+        found.append(needed(statement, found[-1]))
+    return found[::-1]

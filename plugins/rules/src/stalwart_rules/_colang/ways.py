@@ -11,10 +11,22 @@ from stalwart_agents import AgentFileError
 from stalwart_agents.plugin import Condition, Node, Place, Problem
 
 from .._logic import FALSE, TRUE, Guard, either, folded, negated, renamed
-from .statements import Ask, Choice, Do, Execute, Exit, Flow, Say, Statement, Unattended, everything
+from .statements import (
+    Ask,
+    Choice,
+    Do,
+    Execute,
+    Exit,
+    Flow,
+    Say,
+    Statement,
+    Unattended,
+    everything,
+    needed_by,
+)
 
 MAX_WAYS = 200
-MAX_WORK = 200_000
+MAX_WORK = 100_000
 
 
 @frozen(eq=False)
@@ -48,6 +60,15 @@ class Step:
     place: Place
 
 
+@frozen
+class _Rest:
+    """What follows a statement: the variables still to be read, and where a `return` goes."""
+
+    needs: frozenset[str] = frozenset()
+    caller_needs: frozenset[str] = frozenset()
+    returned: list[Way] = Factory(list)
+
+
 class Walk:
     """Ways that meet again are joined, so that tests in a row do not multiply them."""
 
@@ -58,20 +79,24 @@ class Walk:
         self.steps: list[Step] = []
         self.said: list[tuple[Guard, str]] = []
         self.work = 0
-        self.block(flow.body, [Way()], [])
+        self.block(flow.body, [Way()], _Rest())
 
     def step(self, name: str) -> Step:
         return self.steps[int(name.partition("#")[2])]
 
-    def block(self, body: Sequence[Statement], ways: list[Way], returned: list[Way]) -> list[Way]:
-        for statement in body:
-            ways = self.met([way for old in ways for way in self.after(statement, old, returned)])
+    def block(self, body: Sequence[Statement], ways: list[Way], rest: _Rest) -> list[Way]:
+        self.spend(len(body))
+        for statement, later in zip(body, needed_by(body, rest.needs)[1:], strict=True):
+            after = evolve(rest, needs=later)
+            ways = [way for old in ways for way in self.after(statement, old, after)]
+            ways = self.met(ways, later | rest.caller_needs)
         return ways
 
-    def met(self, ways: list[Way]) -> list[Way]:
+    def met(self, ways: list[Way], needs: frozenset[str]) -> list[Way]:
         groups: dict[frozenset[object], list[Way]] = {}
         for way in ways:
-            groups.setdefault(frozenset(way.variables.items()), []).append(way)
+            kept = {name: held for name, held in way.variables.items() if name in needs}
+            groups.setdefault(frozenset(kept.items()), []).append(Way(way.guard, kept, way.marks))
             self.spend(1 + sum(len(test.text) for test in way.guard) // 200 + len(way.marks) // 50)
         if len(groups) > MAX_WAYS:
             raise self.too_large(f"more than the limit of {MAX_WAYS} ways through it")
@@ -95,17 +120,17 @@ class Walk:
         cause = f"the flow '{self.flow.name}' has {what}"
         return AgentFileError(Problem(self.flow.place, cause, "split it into several flows"))
 
-    def after(self, statement: Statement, way: Way, returned: list[Way]) -> list[Way]:
+    def after(self, statement: Statement, way: Way, rest: _Rest) -> list[Way]:
         match statement:
             case Choice():
-                return self.choice(statement, way, returned)
+                return self.choice(statement, way, rest)
             case Execute():
                 return [self.execute(statement, way)]
             case Do(flow):
-                back: list[Way] = []
-                return self.block(flow.body, [way], back) + back
+                inner = _Rest(caller_needs=rest.needs | rest.caller_needs)
+                return self.block(flow.body, [way], inner) + inner.returned
             case Exit(stops):
-                returned += [] if stops else [way]
+                rest.returned.extend([] if stops else [way])
                 return []
             case Ask():
                 way = evolve(way, variables={**way.variables, statement.into: statement})
@@ -127,7 +152,7 @@ class Walk:
         marks = (*way.marks, Mark(kind, way.guard, place, self.work, test, by))
         return Way(way.guard if test == TRUE else (*way.guard, test), way.variables, marks)
 
-    def choice(self, choice: Choice, way: Way, returned: list[Way]) -> list[Way]:
+    def choice(self, choice: Choice, way: Way, rest: _Rest) -> list[Way]:
         found: list[Way] = []
         for branch in choice.branches:
             for name in sorted(branch.test.names if branch.test else ()):
@@ -136,7 +161,7 @@ class Walk:
             test = Condition(folded(self.filled(branch.test or TRUE, way, branch.place).tree))
             if test != FALSE:
                 inside = self.marked(way, "test", branch.place, test)
-                found += self.block(branch.body, [inside], returned)
+                found += self.block(branch.body, [inside], rest)
             if test == TRUE:
                 return found
             way = self.marked(way, "test", branch.place, negated(test))
@@ -145,6 +170,7 @@ class Walk:
     def execute(self, statement: Execute, way: Way) -> Way:
         number, place = len(self.steps), statement.place
         given = {name: self.filled(x, way, place) for name, x in statement.arguments.items()}
+        self.spend(50)
         self.steps.append(Step(statement.tool, given, way, statement.into, place))
         way = self.marked(way, "step", place, Condition(Node("name", f"ran#{number}")))
         if statement.into:

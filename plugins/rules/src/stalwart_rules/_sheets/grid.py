@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import re
 import unicodedata
 
 from attrs import Factory, define
 
 from stalwart_agents.plugin import Place
+
+from .._quotes import as_seen
 
 HEADER = "name the columns in a row: tool, when, effect, by, message"
 
@@ -26,11 +27,10 @@ EFFECTS = {
     "confirmar": "confirm",
     "recusar": "refuse",
 }
-_INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff]")
 
 
 def tidy(text: str) -> str:
-    return unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).strip()
+    return as_seen(text).strip()
 
 
 def word(text: str) -> str:

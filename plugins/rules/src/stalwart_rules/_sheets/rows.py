@@ -78,11 +78,8 @@ class Rows:
     def rule(self, number: int, row: dict[int, str], commas: bool) -> Rule | None:
         cells = {name: row.get(at, "") for name, at in self.columns.items()}
         first = next((row[at] for at in sorted(self.columns.values()) if at in row), "")
-        if (
-            first.startswith("#")
-            and not _BROKEN.fullmatch(first)
-            and not cells["tool"][:1].isalnum()
-        ):
+        lead = cells["tool"] or ("" if cells["effect"] else first)
+        if lead.startswith("#") and not _BROKEN.fullmatch(lead):
             return None
         before = len(self.problems)
         self.check_cells(number, row)
