@@ -9,11 +9,13 @@ from .doubles import FakeClock, ScriptedModel, StubTool
 
 if TYPE_CHECKING:
     from .composer_contract import ComposerContract
+    from .provider_contract import ProviderContract
     from .storage_contract import StorageContract
 
 __all__ = [
     "ComposerContract",
     "FakeClock",
+    "ProviderContract",
     "ScriptedModel",
     "StorageContract",
     "StubTool",

@@ -63,11 +63,11 @@ class Plan:
 
     kind: Literal["call", "ask", "choose", "unread"]
     #: The steps in order, each with the arguments found so far.
-    calls: list[Call] = field(factory=list, converter=list)
+    calls: list[Call] = field(factory=list)
     #: For `ask`: the arguments still needed by the first step that lacks any.
-    missing: list[str] = field(factory=list, converter=list)
+    missing: list[str] = field(factory=list)
     #: For `choose`: the tools to choose between.
-    candidates: list[str] = field(factory=list, converter=list)
+    candidates: list[str] = field(factory=list)
     reason: str = ""
     #: On `unread`: the turn asks for no tool, and the composer can answer it.
     courtesy: Literal["greeting", "thanks", "help", "never_mind"] | None = None

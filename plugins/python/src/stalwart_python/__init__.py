@@ -1,9 +1,19 @@
 """Python functions as Stalwart tools: `- python: shop.tools`."""
 
 from collections.abc import Iterable
+from types import ModuleType
 
 from stalwart_agents import Tool
 from stalwart_agents.plugin import SourceEntry, ToolSource, hookimpl
+
+__all__ = ["import_module"]
+
+
+def import_module(name: str, entry: SourceEntry) -> ModuleType:
+    """For other tool sources: a project's module, as `python:` finds it. Raises AgentFileError."""
+    from ._source import module_named
+
+    return module_named(name, entry)
 
 
 def _python(entry: SourceEntry) -> Iterable[Tool]:

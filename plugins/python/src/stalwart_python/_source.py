@@ -28,7 +28,7 @@ def tools(entry: SourceEntry) -> Iterator[Tool]:
     if callable(target):
         yield as_tool(target)
         return
-    module = target if isinstance(target, ModuleType) else _module(target, entry)
+    module = target if isinstance(target, ModuleType) else module_named(target, entry)
     problems, found = [], list(_public(module))
     for name, value in found:
         try:
@@ -56,7 +56,7 @@ def _public(module: ModuleType) -> Iterator[tuple[str, Any]]:
                 yield name, value
 
 
-def _module(target: Any, entry: SourceEntry) -> ModuleType:
+def module_named(target: Any, entry: SourceEntry) -> ModuleType:
     folder, name = entry.folder.absolute(), str(target)
     if name.endswith(".py"):
         folder, name = (folder / name).parent, Path(name).stem
