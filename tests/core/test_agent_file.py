@@ -299,3 +299,11 @@ def test_a_schema_never_fetches_another_document(tmp_path):
     schema = {"type": "object", "properties": {"a": {"$ref": (tmp_path / "other.json").as_uri()}}}
     with pytest.raises(AgentFileError, match="schema of tool 'x'"):
         Agent(tools=[Tool("x", "", schema)]).catalogue_digest()
+
+
+def test_decomposed_accents_equal_composed_ones(write):
+    rule = """rules: [{tool: refund_card, when: '$code == "na\u0303o"', effect: refuse}]\n"""
+    verdict = Agent.from_file(write(START + rule)).explain(
+        "refund_card", {"order_id": "1", "amount": 1, "code": "não"}, user="ana"
+    )
+    assert verdict.effect == "refuse"

@@ -226,7 +226,7 @@ def test_expiry_runs_nothing_and_undoes_nothing(stored_shop, swept):
     desk = stored_shop.desk(rules=allow("charge_card"), settings={"confirmation_ttl_seconds": "1h"})
     desk.chat(steps(CHARGE, RECEIPT, GET), user="ana")
     stored_shop.clock.advance(hours=1)
-    assert desk.pending("ana") == []
+    assert (desk.pending("ana"), desk.history("ana")[-1].calls[1].status) == ([], "expired")
     (reply,) = desk.recover() if swept else [desk.confirm("ana", "approve")]
     assert statuses(reply) == [
         ("charge_card", "done"),

@@ -315,3 +315,20 @@ def test_reasons_follow_the_language(shop, monkeypatch):
     monkeypatch.setenv("STALWART_LANGUAGE", "pt_BR")
     assert "retirada" in desk.call("get_order", ORDER, user="ana").text
     assert "withdrawn" in desk.call("get_order", ORDER, user="ana", language="en").text
+
+
+def test_the_language_of_replies_is_not_that_of_turns(example):
+    desk = Agent.from_file(example("shop"), replies={"language": "pt"})
+    desk.chat("show order 4411", user="ana")
+    assert desk.chat("charge 40.00 to order 4411", user="ana").text == "Executar charge_card?"
+
+
+@pytest.mark.parametrize("amount", ["1e399", "1e500", "0." + "1" * 5000])
+def test_an_extreme_number_wedges_no_thread(shop, amount):
+    limit = {"spend": {"field": "amount", "max": 100}, "currency": "USD"}
+    desk = shop.desk({"charge_card": limit})
+    assert (
+        desk.call("charge_card", {**MONEY, "amount": Decimal(amount)}, user="ana").status
+        == "refused"
+    )
+    assert desk.call("charge_card", MONEY, user="ana").status == "waiting"

@@ -23,7 +23,7 @@ def test_a_marked_write_waits_though_a_rule_allows_it_and_a_typed_one_does_not(s
     assert shop.refund.calls == [MONEY]
 
 
-@pytest.mark.parametrize("way", ["hand_off_to_", "ask_"])
+@pytest.mark.parametrize("way", ["hand_off_to_", "ask_", ""])
 @pytest.mark.parametrize("has_model", [True, False])
 def test_a_mark_survives_a_hand_off_and_a_subagent(shop, way, has_model):
     billing = Agent(

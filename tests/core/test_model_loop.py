@@ -376,3 +376,15 @@ def test_a_run_can_be_taken_step_by_step(shop):
         " ".join(seen) == "read model check execute model check reply confirm execute model reply"
     )
     assert (position.reply.text, shop.charge.calls) == ("Done.", [MONEY])
+
+
+def test_a_hand_off_with_no_instruction_passes_on_words_that_are_not_the_persons(shop):
+    billing = Agent("billing", tools=[shop.refund], selector="literal")
+    desk = shop.desk(
+        tools=[shop.get],
+        selector="none",
+        model=ScriptedModel(Call("billing")),
+        hands_off_to=[billing],
+    )
+    (waiting,) = desk.chat(steps(REFUND), user="ana").waiting
+    assert (waiting.tool, waiting.arguments[0]["origin"]) == ("refund_card", "model")

@@ -4,8 +4,10 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+import sqlalchemy
 
 from stalwart_agents import AgentFileError, StorageError
+from stalwart_agents.journal import migrations
 from stalwart_agents.plugin import MemoryStore
 from stalwart_agents.testing import StorageContract
 from support.ledger import Fused, open_store
@@ -143,3 +145,20 @@ def test_a_bad_address_says_what_to_change(shop, tmp_path, storage, said):
     with pytest.raises((StorageError, AgentFileError), match=said) as raised:
         shop.desk(storage=storage.format(tmp_path)).pending("ana")
     assert "hunter2" not in str(raised.value)
+
+
+def test_a_later_schema_step_upgrades_a_database_whole_or_not_at_all(stored_shop, monkeypatch):
+    def add_table(op):
+        op.create_table("stalwart_later", sqlalchemy.Column("name", sqlalchemy.Text))
+        if faults:
+            raise faults.pop()
+
+    faults = [OSError("interrupted")]
+    stored_shop.desk().chat(steps(CHARGE), user="ana")
+    monkeypatch.setitem(migrations.REVISIONS, "later", add_table)
+    monkeypatch.setattr(migrations, "NEWEST", "later")
+    with pytest.raises(StorageError, match="interrupted"):
+        stored_shop.desk().pending("ana")
+    assert stored_shop.desk().confirm("ana", "approve").status == "done"
+    with closing(open_store(stored_shop.storage)) as store:
+        assert store.revision() == "later"

@@ -281,7 +281,7 @@ class Agent:
 
     def history(self, user: str, *, thread: str = "main") -> list[Entry]:
         with upkeep.peek(self._engine, Address.checked(user, thread)) as (state, dead):
-            return views.history(state, dead)
+            return views.history(state, dead, self._engine.time())
 
     def threads(self, user: str | None = None) -> list[Head]:
         """One user's threads, or everyone's."""

@@ -20,7 +20,7 @@ MAX_NESTING = 64
 MAX_DIGITS = 100
 
 #: Arithmetic that raises where the default context would round.
-EXACT = Context(prec=1000, traps=[Inexact, InvalidOperation, Overflow])
+EXACT = Context(prec=2000, traps=[Inexact, InvalidOperation, Overflow])
 
 _NUMERAL = re.compile(r"[-+]?(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -64,14 +64,14 @@ def plain(value: Any, depth: int = MAX_NESTING) -> Any:
 
 def _exact(value: int | float | Decimal) -> int | Decimal:
     if isinstance(value, int):
-        if value.bit_length() > 1024:
-            raise ValueError("it holds a number that is too large")
+        if value.bit_length() > 1400:
+            raise ValueError("it holds a number past the limit of 400 digits")
         return int(value)
     exact = Decimal(float.__repr__(value)) if isinstance(value, float) else value
     if not exact.is_finite():
         raise ValueError(f"{value} is not a finite number")
-    if abs(exact.adjusted()) > 400:
-        raise ValueError("it holds a number that is too large or too small")
+    if abs(exact.adjusted()) > 400 or len(str(exact)) > 400:
+        raise ValueError("it holds a number past the limit of 400 digits")
     return exact
 
 

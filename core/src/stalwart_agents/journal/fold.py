@@ -80,6 +80,7 @@ def _turn(thread: Thread, event: Event, data: dict[str, Any]) -> None:
     if "text" not in data:
         frame.transcript.append(Said("assistant", "", frame.batch))
     run = Run(data["run"], event.seq, data["language"], data.get("context", {}), [frame])
+    run.heard_in = data.get("heard_in")
     thread.runs[run.id] = thread.open[run.id] = run
     thread.shown.append(run)
     thread.turns += 1

@@ -113,6 +113,9 @@ class CallRecord:
             problem=self.problem,
         )
 
+    def overdue(self, now: float) -> bool:
+        return bool(self.wait and self.wait.expires is not None and self.wait.expires <= now)
+
     def wait_id(self, kind: str) -> str:
         """A second question has a new id, so an answer to the first cannot settle it."""
         made = self.decisions.get(kind, 0)
@@ -177,6 +180,8 @@ class Run:
     spoken: list[Spoken] = Factory(list)
     requests: list[Request] = Factory(list)
     usage: Usage = Usage()
+    #: The language of its turns, where that is not the language of its replies.
+    heard_in: str | None = None
     hand_offs: int = 0
     escalated: bool = False
     #: How it was ended early, as a reply's status, and why.

@@ -35,11 +35,8 @@ def _without(value: Any, fields: Any) -> Any:
     }
 
 
-def result(call: CallRecord, dead: bool = False) -> CallResult:
-    """`dead`: no worker holds the thread, so a write that is running has an unknown outcome."""
-    status = (
-        "unknown" if dead and call.status == "running" else _SHOWN.get(call.status, call.status)
-    )
+def result(call: CallRecord, status: str | None = None) -> CallResult:
+    status = status or _SHOWN.get(call.status, call.status)
     return CallResult(
         call.id,
         str(call.tool),
@@ -54,8 +51,8 @@ def result(call: CallRecord, dead: bool = False) -> CallResult:
     )
 
 
-def results(calls: Iterable[CallRecord], dead: bool = False) -> list[CallResult]:
-    return [result(call, dead) for call in calls if call.kind == "tool"]
+def results(calls: Iterable[CallRecord]) -> list[CallResult]:
+    return [result(call) for call in calls if call.kind == "tool"]
 
 
 def doubt(call: CallRecord, why: str = "unknown", again: float | None = None) -> Wait:
@@ -108,14 +105,20 @@ def reply(thread: Thread, run: Run, sources: list[Trail]) -> Reply:
     )
 
 
-def history(thread: Thread, dead: bool) -> list[Entry]:
+def history(thread: Thread, dead: bool, now: float) -> list[Entry]:
+    """`dead`: no worker holds the thread. What recovery has yet to journal is shown already."""
+
+    def current(call: CallRecord) -> CallResult:
+        lost = dead and call.status == "running"
+        return result(call, "unknown" if lost else "expired" if call.overdue(now) else None)
+
     found = []
     for run in thread.shown:
         lines: list[Any] = [(said.time, said.role, said.text, said.status) for said in run.spoken]
         if not run.replied:
             lines.append((thread.updated, "assistant", "", None))
         for position, (time, role, text, status) in enumerate(lines, 1):
-            calls = results(run.calls, dead) if position == len(lines) else []
+            calls = [current(c) for c in run.calls if c.kind == "tool" and position == len(lines)]
             found.append(
                 Entry(role, text, run.id, datetime.fromtimestamp(time, UTC), status, calls)
             )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import os
+import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,11 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _VARIABLE = "STALWART_MAX_FILE_BYTES"
+_PASTED = {
+    "\t": "indent with spaces, not tabs",
+    "\u00a0": "replace the no-break space with an ordinary one",
+    "```": "remove the ``` lines",
+}
 _TOO_DEEP = f"nesting is past the limit of {MAX_NESTING} levels"
 
 
@@ -52,7 +58,8 @@ def read_text(path: Path, most: int | None = None) -> str:
         except UnicodeDecodeError:
             continue
         if "\0" not in text:
-            return text.replace("\r\n", "\n").replace("\r", "\n")
+            # Composed, or a rule's "não" as macOS saves it would not equal a record's.
+            return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))
     raise AgentFileError(Problem(place, "is not text in a known encoding", "save it as UTF-8"))
 
 
@@ -80,12 +87,11 @@ def _syntax_problem(file: str, text: str, error: Any) -> Problem:
     if opened and any(word in error.context for word in ("quoted", "flow", "simple key")):
         mark = opened
     line = mark.line if mark else text.encode()[: getattr(error, "position", 0)].count(b"\n")
-    written = "".join(text.split("\n")[line : line + 1])
+    nearby = "".join(text.split("\n")[max(0, line - 1) : line + 1])
     remedy = (
         "check the indentation, and put quotes around text that holds ': ' or starts with a sign"
     )
-    if "\t" in written:
-        remedy = "indent with spaces, not tabs"
+    remedy = next((advice for sign, advice in _PASTED.items() if sign in nearby), remedy)
     cause = getattr(error, "problem", None) or getattr(error, "reason", "")
     if "nesting" in cause:  # the parser's own limit, met while it looks ahead
         return Problem(Place(file, line + 1), _TOO_DEEP, "flatten it")

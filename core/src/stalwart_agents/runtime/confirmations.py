@@ -175,11 +175,7 @@ def expire(session: Session) -> None:
     """Expiry stops a run and undoes nothing. An undo that expires leaves its write."""
     now = session.engine.time()
     for run in list(session.thread.open.values()):
-        late = [
-            call
-            for call in run.waits
-            if call.wait and call.wait.expires is not None and call.wait.expires <= now
-        ]
+        late = [call for call in run.waits if call.overdue(now)]
         for call in late:
             session.close_call(call, "expired", "expired")
         if late and not run.stopped:

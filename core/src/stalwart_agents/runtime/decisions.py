@@ -62,9 +62,9 @@ def _only_one(engine: Engine, address: Address) -> str:
     with upkeep.peek(engine, address) as (thread, dead):
         questions = _open_questions(thread, dead)
         now = engine.time()
-        live = [key for key, call in questions.items() if not upkeep.overdue(call, now)] or list(
-            questions
-        )[-1:]
+        live = [key for key, call in questions.items() if not call.overdue(now)] or list(questions)[
+            -1:
+        ]
     if not live:
         raise StateConflict(f"nothing waits in the thread {address}")
     if live[1:]:

@@ -120,6 +120,9 @@ def perform(session: Session, call: CallRecord) -> None:
     run, offers = call.run, _offers(session, call.agent)
     kind, target = offers.targets.get(call.tool, ("", ""))
     text = call.arguments.get("query" if call.kind == "search" else "instruction")
+    if kind == "hand_off" and not call.arguments:
+        heard = [said.text for said in run.frames[-1].transcript if said.role != "assistant"]
+        text = heard[-1] if heard else None
     if kind != call.kind:
         session.close_call(call, "refused", "not_listed", agent=call.agent)
     elif call.agent != run.frames[-1].agent:

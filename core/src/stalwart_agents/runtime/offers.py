@@ -59,6 +59,10 @@ class Offers:
                     or f"Its tools: {', '.join(other.tools[:30])}."
                 )
                 self._add(kind, name, prefix + name, f"{what.format(name)} {about}", instruction)
+        # A model function is not shown the offers, so it may just name the agent.
+        for kind, names in (("subagent", agent.subagents), ("hand_off", agent.hands_off_to)):
+            for name in set(names) - catalogue.tools.keys():
+                self.targets.setdefault(name, (kind, name))
         if len(self.tools) + len(self.others) > self.most:
             about = "Only some tools are shown. Search for others; those found can then be called."
             self._add(

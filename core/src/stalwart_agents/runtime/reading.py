@@ -76,7 +76,9 @@ def read(session: Session, run: Run) -> None:
         session.add("read", run=run.id, by="model")
         return
     try:
-        found = plan(session.engine, agent, text, run.language, thread if typed else None)
+        found = plan(
+            session.engine, agent, text, run.heard_in or run.language, thread if typed else None
+        )
     except AgentFileError:
         raise
     except Exception:
@@ -112,7 +114,7 @@ def _unread(session: Session, run: Run, agent: AgentSpec, found: Plan) -> None:
         and mode != "refuse"
         and (
             answer := session.engine.fallback(agent.name).answer(
-                _turn(session.engine, agent, text, run.language, session.thread)
+                _turn(session.engine, agent, text, run.heard_in or run.language, session.thread)
             )
         )
     ):

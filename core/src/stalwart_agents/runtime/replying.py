@@ -44,7 +44,7 @@ def _draft(session: Session, run: Run, status: Any, said: str | None) -> Draft:
     ]
     draft = Draft(
         status,
-        session.engine.file.replies.language or run.language,
+        run.language,
         *thread.address,
         turn=thread.turns,
         calls=views.results(run.calls),

@@ -46,7 +46,10 @@ def _turn(engine: Engine, language: str | None, context: Any) -> dict[str, Any]:
     kept, most = mapping("context", context), engine.settings.limits.arguments_bytes
     if len(to_json(kept).encode()) > most:
         raise UsageError(f"context is past the limit arguments_bytes ({most} bytes)")
-    return {"language": engine.language(language), **({"context": kept} if kept else {})}
+    heard = engine.language(language)
+    spoken = engine.file.replies.language or heard
+    turn = {"language": spoken, "heard_in": heard != spoken and heard, "context": kept}
+    return {key: value for key, value in turn.items() if value}
 
 
 def chat(

@@ -48,16 +48,12 @@ def awaiting(thread: Thread, dead: bool) -> list[CallRecord]:
     return [*thread.waits(), *(call for call in thread.in_doubt() if dead and not call.wait)]
 
 
-def overdue(call: CallRecord, now: float) -> bool:
-    return bool(call.wait and call.wait.expires is not None and call.wait.expires <= now)
-
-
 def pending(engine: Engine, address: Address) -> list[Waiting]:
     with peek(engine, address) as (thread, dead):
         return [
             views.waiting(thread, call)
             for call in awaiting(thread, dead)
-            if not overdue(call, engine.time())
+            if not call.overdue(engine.time())
         ]
 
 
