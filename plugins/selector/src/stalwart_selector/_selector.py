@@ -1,69 +1,100 @@
-"""Matches the words of a turn to the names of tools."""
+"""The selector: a turn is a courtesy, an answer to its own question, or a request."""
 
 from __future__ import annotations
 
-import re
-import unicodedata
-from decimal import Decimal
-from typing import Any
+import contextlib
+import threading
+from collections.abc import Iterator
+from contextvars import ContextVar
 
-from stalwart_agents import Call, Plan, Tool
+from attrs import evolve
+
+from stalwart_agents import Plan
 from stalwart_agents.plugin import Setup, Turn
 
-_SENSES = {
-    "get": "show read see view mostre mostra mostrar leia ler veja",
-    "charge": "cobre cobra cobrar",
-    "refund": "estorne estorna estornar reembolse",
-    "send": "email envie envia enviar mande",
-    "order": "pedido",
-    "receipt": "recibo",
-    "inbox": "caixa",
-}
-_SENSE = {word: sense for sense, words in _SENSES.items() for word in words.split()}
-_HOLD = re.compile(r"\b(not|don't|never|if|unless|except|was|nao|nunca|se|exceto|foi)\b")
-_NUMBER = re.compile(r"\b(?:[a-z]+-)?\d+(?:[.,]\d+)?\b", re.IGNORECASE)
+from ._clauses import tokens_of
+from ._dialogue import Answer, choice, courtesy
+from ._index import Index
+from ._planner import Planner
+from ._ranking import Reading
+from ._signal import Signal
+from ._steps import plan
+from ._terms import Terms
+from ._tokens import cleaned
+from ._vocabulary import words_for
+
+MOST_CHARACTERS = 4000
+MOST_WORDS = 150
+
+_watching: ContextVar[list[Reading] | None] = ContextVar("watching", default=None)
 
 
-def _senses(text: str) -> list[str]:
-    return [_SENSE.get(word, word) for word in re.findall("[a-z]+", text.lower())]
+@contextlib.contextmanager
+def watched() -> Iterator[list[Reading]]:
+    """Collects the readings that any selector weighs meanwhile, in this context."""
+    weighed: list[Reading] = []
+    token = _watching.set(weighed)
+    try:
+        yield weighed
+    finally:
+        _watching.reset(token)
 
 
 class WordSelector:
-    def __init__(self, setup: Setup) -> None:
-        self._tools = setup.tools
+    def __init__(self, setup: Setup, signal: Signal | None = None) -> None:
+        self._tools, self._signal = setup.tools, signal
+        self._dictionary, self.language = words_for(setup)
+        self._indexes: dict[str, Index] = {}
+        self._mutex = threading.Lock()
 
     def read(self, turn: Turn, /) -> Plan:
-        text = unicodedata.normalize("NFKD", turn.text).encode("ascii", "ignore").decode()
-        if _HOLD.search(text.lower()):
-            return Plan("unread", reason="the turn is not a plain request")
-        calls: list[Call] = []
-        missing: list[str] = []
-        for clause in re.split(r"\b(?:and|e)\b", text):
-            words = _senses(clause)
-            scored = [
-                (len(set(name) & set(words)), tool)
-                for tool in self._tools
-                if (name := _senses(tool.name)) and name[0] in words
-            ]
-            best = [tool for score, tool in scored if score == max(s for s, _ in scored)]
-            if len(best) != 1:
-                return Plan("unread", reason="no one tool fits")
-            found = _arguments(best[0], clause, calls)
-            given = {*turn.bound.get(best[0].name, ()), *turn.defaulted.get(best[0].name, ())}
-            missing = missing or [n for n in best[0].required if n not in {*found, *given}]
-            calls.append(Call(best[0].name, found, origins=dict.fromkeys(found, "typed")))
-        return Plan("ask" if missing else "call", calls, missing)  # type: ignore[arg-type]
+        found, weighed = self._read(turn)
+        if (watcher := _watching.get()) is not None:
+            watcher += weighed
+        return found
+
+    def _read(self, turn: Turn) -> tuple[Plan, list[Reading]]:
+        """The plan, and the readings that were weighed for it."""
+        if len(turn.text) > MOST_CHARACTERS:
+            reason = f"it is longer than the selector's limit of {MOST_CHARACTERS} characters"
+            return plan("unread", reason=reason), []
+        turn, index = evolve(turn, text=cleaned(turn.text)), self._index(turn.language)
+        tokens = tokens_of(turn.text, index, turn.now)
+        if len(tokens) > MOST_WORDS:
+            reason = f"it is longer than the selector's limit of {MOST_WORDS} words and signs"
+            return plan("unread", reason=reason), []
+        asking, planner = turn.asking, Planner(turn, tokens, index, self._signal)
+        kind = courtesy(tokens, asking is not None)
+        if asking and asking.kind == "choose" and (tool := choice(turn, tokens, index)):
+            first = evolve(turn, text=str(asking.notes.get("text", "")), asking=None)
+            chosen = [*asking.notes.get("chosen", ()), tool]
+            again = Planner(
+                first, tokens_of(first.text, index, turn.now), index, self._signal, chosen
+            )
+            return again.plan(), again.weighed
+        found = (
+            plan("unread", courtesy=kind, reason="it asks for no tool") if kind else planner.plan()
+        )
+        if asking and asking.kind == "ask" and (not kind or _is_an_answer(turn, index)):
+            found = Answer(planner).plan(found) or found
+        return found, planner.weighed
+
+    def _index(self, language: str) -> Index:
+        with self._mutex:
+            if language not in self._indexes:
+                self._indexes[language] = Index(self._tools, Terms(self._dictionary, language))
+            return self._indexes[language]
 
 
-def _arguments(tool: Tool, clause: str, earlier: list[Call]) -> dict[str, Any]:
-    numbers, found = _NUMBER.findall(clause), dict[str, Any]()
-    for name in reversed(tool.required):
-        if tool.properties[name].get("type") == "number" and len(numbers) > 1:
-            found[name] = Decimal(numbers.pop(0).replace(",", "."))
-    for name in tool.required:
-        if name not in found and tool.properties[name].get("type") == "string":
-            if numbers:
-                found[name] = numbers.pop()
-            elif earlier and name in earlier[-1].arguments:
-                found[name] = earlier[-1].arguments[name]
-    return found
+def _is_an_answer(turn: Turn, index: Index) -> bool:
+    """Whether "no" or "cancel" is a value that the open question allows, and not "never mind"."""
+    assert turn.asking
+    said = turn.text.strip(" .!").lower()
+    return any(
+        (slot.kind == "flag" and said in ("no", "não", "nao"))
+        or any(said == str(value).lower() for value, _ in slot.choices)
+        for call in turn.asking.calls
+        if call.tool in index.profiles
+        for slot in index.profiles[call.tool].slots
+        if slot.name in turn.asking.missing[:1]
+    )

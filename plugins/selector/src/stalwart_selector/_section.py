@@ -1,0 +1,16 @@
+"""The `vocabulary` key of the agent file."""
+
+from __future__ import annotations
+
+from typing import ClassVar, Literal
+
+from attrs import frozen
+
+
+@frozen
+class Vocabulary:
+    short: ClassVar[str] = "file"
+    #: Relative to the agent file. Default: `vocabulary.json`, if there is one.
+    file: str | None = None
+    #: The language of turns where neither the turn nor `settings` gives one.
+    language: Literal["en", "pt"] | None = None

@@ -1,0 +1,178 @@
+"""From the readings of a turn to its plan: what each step has, lacks, or takes from another."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import Any
+
+from attrs import Factory, asdict, define
+
+from stalwart_agents import Call, Plan
+from stalwart_agents.plugin import Turn
+
+from ._index import Index
+from ._ranking import Reading
+from ._references import recalled, same_thing, subject_of
+from ._restraint import open_slots
+from ._slots import Slot
+
+
+@define
+class Step:
+    """A call in the making. It is plain data, kept in a plan's notes while a question is open."""
+
+    tool: str
+    arguments: dict[str, Any] = Factory(dict)
+    origins: dict[str, str] = Factory(dict)
+    #: The arguments to ask about, each with its readings and their origins.
+    doubts: dict[str, list[Any]] = Factory(dict)
+    sources: dict[str, str] = Factory(dict)
+    #: The date or the time that was given for an argument that needs both.
+    halves: dict[str, str] = Factory(dict)
+
+    def give(self, name: str, value: Any, origin: str = "typed") -> None:
+        self.arguments[name], self.origins[name] = value, origin
+        for unsettled in (self.doubts, self.sources, self.halves):
+            unsettled.pop(name, None)
+
+    def take(self, reading: Reading) -> None:
+        filling = reading.filling
+        for name, value in filling.values.items():
+            self.give(name, value)
+        for name, readings in filling.doubts.items():
+            self.arguments.pop(name, None)
+            self.origins.pop(name, None)
+            self.doubts[name] = readings
+        for option in filling.options:
+            mention = option.mention
+            if option.slot.kind == "moment" and not option.readings and len(mention.readings) == 1:
+                self.halves[option.slot.name] = mention.readings[0].isoformat()
+
+    def missing(self, turn: Turn, index: Index) -> list[str]:
+        given = {
+            *self.arguments,
+            *turn.defaulted.get(self.tool, ()),
+            *turn.bound.get(self.tool, ()),
+        }
+        return [
+            slot.name
+            for slot in index.profiles[self.tool].slots
+            if slot.name in self.doubts or (slot.required and slot.name not in given)
+        ]
+
+
+def steps_of(readings: Sequence[Reading], turn: Turn, index: Index) -> list[Step]:
+    steps = [Step(reading.name) for reading in readings]
+    for step, reading in zip(steps, readings, strict=True):
+        step.take(reading)
+        _doubt_strange_words(step, reading)
+    share(steps, turn, index)
+    for at, (step, reading) in enumerate(zip(steps, readings, strict=True)):
+        for slot in reading.slots:
+            # In a later step, "it" is what the steps before it are about, or what they will make.
+            if not at and slot.name not in step.arguments and slot.name not in step.doubts:
+                recall(step, slot, reading, turn, index)
+    share(steps, turn, index)
+    return steps
+
+
+def _doubt_strange_words(step: Step, reading: Reading) -> None:
+    """A word that might be a value is never dropped from a write, nor from a read with no other."""
+    aside = reading.clause.background + (reading.clause.purpose if step.arguments else [])
+    strange = [token for token in reading.strange if token not in aside]
+    names = open_slots(reading)
+    careful = reading.profile.tool.terms.writes or not step.arguments
+    careful |= any(token.capital for token in strange)
+    if strange and names and careful and not step.doubts:
+        required = [slot.name for slot in reading.slots if slot.required and slot.name in names]
+        step.doubts[(required or names)[0]] = []
+    for option in reading.filling.options:  # nor is a name cut short: "Mississippi river"
+        name, said = option.slot.name, option.mention.tokens
+        if option.mention.kind == "proper" and name in step.arguments and not option.slot.many:
+            longer = next(
+                (t for t in option.mention.unit[:1] if t in strange and t.word.thing), None
+            )
+            if longer:
+                step.origins.pop(name)
+                step.doubts[name] = [
+                    step.arguments.pop(name),
+                    reading.clause.words(said[0], longer),
+                ]
+
+
+def recall(step: Step, slot: Slot, reading: Reading, turn: Turn, index: Index) -> None:
+    mention = reading.filling.references.get(slot.name)
+    if not mention and not (slot.required and slot.refers and _definite(slot, reading, index)):
+        return
+    named = not mention or mention.tokens[-1].content
+    known = recalled(slot, step.tool, turn.recent, index, named)
+    if len(known) == 1:
+        value, origin = known[0]
+        step.give(slot.name, str(value) if slot.type == "string" else value, origin)
+    elif known or mention:
+        step.doubts[slot.name] = [value for value, _ in known]
+        origins = {origin for _, origin in known}
+        step.sources[slot.name] = "outside" if "outside" in origins else min(origins, default="")
+
+
+def _definite(slot: Slot, reading: Reading, index: Index) -> bool:
+    """Whether the clause says "the order" of a slot that takes an order."""
+    tokens, subject = reading.clause.tokens, subject_of(slot, reading.name, index)
+    return not reading.strange and any(
+        "the" in before.roles and token.word.keys & subject and not token.word.plural
+        for before, token in pairwise(tokens)
+    )
+
+
+def share(steps: list[Step], turn: Turn, index: Index) -> None:
+    """Gives a step the record that it lacks, where the other steps name just one of that kind."""
+    for at, step in enumerate(steps) if len(steps) > 1 else ():
+        lacking = step.missing(turn, index)
+        for slot in index.profiles[step.tool].slots:
+            if (
+                slot.name not in lacking
+                or not slot.refers
+                or slot.side
+                or step.doubts.get(slot.name)
+            ):
+                continue
+            for others in (steps[:at], steps[at + 1 :]):
+                known = {
+                    str(other.arguments[theirs.name]): (
+                        other.arguments[theirs.name],
+                        other.origins[theirs.name],
+                    )
+                    for other in others
+                    for theirs in index.profiles[other.tool].slots
+                    if theirs.name in other.arguments
+                    and same_thing(slot, step.tool, theirs, other.tool, index)
+                }
+                if len(known) == 1:
+                    step.give(slot.name, *known.popitem()[1])
+                elif known:
+                    step.doubts[slot.name] = [value for value, _ in known.values()]
+                if slot.name in step.arguments or known:
+                    break
+
+
+def plan_of(steps: list[Step], turn: Turn, index: Index, reason: str) -> Plan:
+    calls = [Call(step.tool, step.arguments, origins=step.origins) for step in steps]
+    for step in steps:
+        if missing := step.missing(turn, index):
+            readings = {name: step.doubts[name] for name in missing if step.doubts.get(name)}
+            notes = {"steps": [asdict(step) for step in steps]}
+            return plan(
+                "ask", calls=calls, missing=missing, readings=readings, notes=notes, reason=reason
+            )
+    return plan("call", calls=calls, reason=reason)
+
+
+def steps_in(notes: Mapping[str, Any]) -> list[Step]:
+    """Copies, since the notes belong to the thread."""
+    return [Step(**copy.deepcopy(step)) for step in notes.get("steps", ())]
+
+
+def plan(kind: Any, **fields: Any) -> Plan:
+    return Plan(kind, **fields)
