@@ -203,6 +203,10 @@ def test_a_tool_that_only_a_no_leads_to_is_refused(file):
     assert ask(desk(file, text), "charge_card")[2] == "No way leads to charge_card (policy.co:4)."
 
 
+def test_a_tool_after_a_stop_is_refused_with_the_message(file):
+    assert ask(desk(file, flow('bot "Never."', "stop", CHARGE)), "charge_card")[2] == "Never."
+
+
 def test_the_rest_of_what_2x_accepts(file):
     text = '''\
 import core

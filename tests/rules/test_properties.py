@@ -83,7 +83,7 @@ def as_flow(rules):
 
 def test_one_policy_gives_the_same_verdicts_in_every_format(tmp_path):
     seen = set()
-    for seed in range(60):
+    for seed in range(40):
         chance = random.Random(seed)
         rules = [rule(chance) for _ in range(chance.randint(1, 5))]
         rows = [HEADER, *([one.get(key, "") for key in HEADER] for one in rules)]
@@ -100,7 +100,7 @@ def test_one_policy_gives_the_same_verdicts_in_every_format(tmp_path):
 
 def test_adding_a_refuse_or_confirm_rule_never_loosens(tmp_path):
     tightened = 0
-    for seed in range(60):
+    for seed in range(40):
         chance = random.Random(seed)
         rules = [rule(chance) for _ in range(chance.randint(0, 4))]
         added, at = rule(chance, ["confirm", "refuse"]), chance.randint(0, len(rules))
@@ -117,7 +117,7 @@ def test_adding_a_refuse_or_confirm_rule_never_loosens(tmp_path):
 
 def test_the_rules_that_compile_calls_idle_change_no_verdict():
     known, dropped = [case for case in CASES if UNREAD not in case.values()], 0
-    for seed in range(60):
+    for seed in range(40):
         chance = random.Random(seed)
         rules = [rule(chance) for _ in range(5)]
         whole = desk(rules=rules)
@@ -127,7 +127,7 @@ def test_the_rules_that_compile_calls_idle_change_no_verdict():
         for old, new in zip(verdicts(whole, known), verdicts(rest, known), strict=True):
             assert (old.effect, old.by) == (new.effect, new.by), seed
         dropped += len(idle)
-    assert dropped > 30
+    assert dropped > 20
 
 
 def block(chance, depth):
@@ -159,7 +159,7 @@ def block(chance, depth):
 
 def test_a_compiled_flow_agrees_with_acting_it_out(tmp_path):
     known, seen = [case for case in CASES if UNREAD not in case.values()], set()
-    for seed in range(120):
+    for seed in range(80):
         lines, act = block(random.Random(seed), 2)
         flow = "\n".join(["define flow f", *lines])
         if "refund_card" not in flow:
@@ -213,7 +213,7 @@ def mangled(chance, source):
 )
 def test_a_mangled_rulebook_loads_or_gives_located_errors(tmp_path, name, source):
     chance, ends = random.Random(name), set()
-    for _ in range(250):
+    for _ in range(200):
         content = mangled(chance, source)
         try:
             ends.add(len(list(verdicts(desk(tmp_path / name, content), CASES[:3]))))

@@ -12,7 +12,7 @@ from stalwart_agents.plugin import Case, Condition, Fact, Place, Problem, Rule, 
 from .._logic import FALSE, TRUE, Guard, all_of, either, negated
 from .statements import Ask, Branch, Execute, Flow
 from .views import Facts, Unseen, View
-from .ways import Mark, Walk
+from .ways import Mark, Step, Walk, Way
 
 
 def rulebook(
@@ -114,6 +114,8 @@ class _Reach:
     ) -> None:
         self.walk, self.tool, self.place = walk, tool, place
         self.views = [View(walk, step, tools, facts) for step in walk.steps if step.tool == tool]
+        # Where no way leads to the tool, the flow's messages still say why.
+        self.hearers = self.views or [View(walk, Step(tool, {}, Way(), None, place), tools, facts)]
         self.permitted: list[Guard] = []
         self.asked: dict[tuple[Place, str | None], list[Guard]] = {}
         self.unattended: Place | None = None
@@ -157,9 +159,6 @@ class _Reach:
 
     def cases(self) -> Iterator[Case]:
         """A step or an argument that is wrong, else the last message, else the failed test."""
-        if not self.views:
-            yield Case(TRUE, f"No way leads to {self.tool} ({_at(self.place)}).")
-            return
         marks = [(mark, view) for view in self.views for mark in view.step.way.marks]
         marks.sort(key=lambda pair: -pair[0].order)
         found = [
@@ -170,8 +169,11 @@ class _Reach:
         found += self.failures(marks, "step")
         for guard, message in reversed(self.walk.said):
             tests = tuple(test for test in guard if not test.text.startswith("$ran#"))
-            found += [(view, tests, FALSE, message) for view in self.views]
+            found += [(view, tests, FALSE, message) for view in self.hearers]
         found += self.failures(marks, "test")
+        if not self.views:
+            message = f"No way leads to {self.tool} ({_at(self.place)})."
+            found.append((self.hearers[0], (), FALSE, message))
         made = set()
         for view, guard, failed, message in found:
             with contextlib.suppress(Unseen):
