@@ -228,3 +228,42 @@ def test_an_agent_in_memory_imports_no_heavy_library():
     }
     assert "stalwart_agents" in loaded
     assert heavy.isdisjoint(loaded)
+
+
+def test_a_source_whose_tools_change_is_followed_by_the_next_turn(shop):
+    changes, closed = [], []
+
+    def source(entry):
+        entry.watch(lambda: changes.pop() if changes else None)
+        entry.on_close(lambda: closed.append(True))
+        entry.warn("one tool was left out")
+        return [shop.get, shop.charge, shop.refund]
+
+    rules = [{"tool": "refund_card", "when": "$amount > 5", "effect": "refuse"}]
+    with Agent(
+        tools=[{"live": "x"}], rules=rules, plugins=[plugin(tool_sources=lambda: {"live": source})]
+    ) as desk:
+        assert "left out" in str(desk.file.warnings[0])
+        desk.call("charge_card", MONEY, user="ana")
+        changes.append(
+            ([shop.charge.with_words({"description": "New."}), shop.refund, shop.receipt], {})
+        )
+        assert "has changed" in desk.confirm("ana", "approve").text
+        assert "no longer lists" in desk.call("get_order", GET.arguments, user="ana").text
+        assert desk.call("send_receipt", GET.arguments, user="ana").status == "waiting"
+        changes.append(
+            ([shop.get, StubTool("refund_card"), shop.receipt], {"send_receipt": "Pinned."})
+        )
+        assert "no longer fits" in desk.call("refund_card", user="ana").text
+        assert "Pinned." in desk.confirm("ana", "approve").text
+        assert desk.call("get_order", GET.arguments, user="ana").status == "done"
+    assert (closed, shop.charge.calls, shop.receipt.calls) == ([True], [], [])
+
+
+def test_no_other_tool_may_say_working(shop):
+    for tools in (
+        [shop.charge.with_words({"working": True})],
+        [shop.charge, {"name": "*", "working": True}],
+    ):
+        with pytest.raises(AgentFileError, match="'allow' rule"):
+            Agent(tools=tools).catalogue_digest()

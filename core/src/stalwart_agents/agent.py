@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Self, cast
 
 from .catalogue import Catalogue
-from .declare import AgentFile, Spelling, load, resolve
+from .declare import AgentFile, Spelling, load, refreshed, resolve, watched
 from .errors import AgentFileError, Place, Problem, UsageError, suggest
 from .journal import Address, Event, Head, unseal, views
 from .plugin import Clock
@@ -70,6 +70,20 @@ class Agent:
                 )
         return self._resolved
 
+    def refresh(self) -> None:
+        """Take in any change to the tools of a live source. Each turn does so itself."""
+        if watched(self._engine.file):
+            with self._mutex:
+                if self._resolved and (file := refreshed(self._resolved.file)):
+                    self._resolved = self._resolved.succeeded_by(file)
+
+    def _ready(self) -> Engine:
+        """The engine for anything that may run a tool."""
+        self.refresh()
+        engine = self._engine
+        engine.get_ready()
+        return engine
+
     @property
     def __stalwart_name__(self) -> str:
         return self.name
@@ -124,7 +138,7 @@ class Agent:
     ) -> Reply:
         address, caller = Address.checked(user, thread), turns.Caller(secrets or {}, listener)
         return cast(
-            Reply, requests.chat(self._engine, address, text, language, context, id, caller)
+            Reply, requests.chat(self._ready(), address, text, language, context, id, caller)
         )
 
     def call(
@@ -145,7 +159,7 @@ class Agent:
         return cast(
             Reply,
             requests.call(
-                self._engine, address, tool, arguments, agent, language, context, id, caller
+                self._ready(), address, tool, arguments, agent, language, context, id, caller
             ),
         )
 
@@ -162,10 +176,9 @@ class Agent:
     ) -> Reply:
         """Decide on a waiting call. `id` may be left out only when exactly one waits."""
         address, caller = Address.checked(user, thread), turns.Caller(secrets or {})
-        self._engine.get_ready()
         edits, who = requests.edits(arguments), requests.operator(operator)
         return cast(
-            Reply, decisions.confirm(self._engine, address, decision, id, edits, who, caller)
+            Reply, decisions.confirm(self._ready(), address, decision, id, edits, who, caller)
         )
 
     def rollback(
@@ -181,16 +194,14 @@ class Agent:
         left.
         """
         address, caller = Address.checked(user, thread), turns.Caller(secrets or {})
-        self._engine.get_ready()
         return cast(
             Reply,
-            decisions.rollback(self._engine, address, run, requests.operator(operator), caller),
+            decisions.rollback(self._ready(), address, run, requests.operator(operator), caller),
         )
 
     def recover(self) -> list[Reply]:
         """Carry on every run whose worker died, and expire what is overdue."""
-        self._engine.get_ready()
-        return upkeep.recover_all(self._engine)
+        return upkeep.recover_all(self._ready())
 
     def stream(self, text: str, **keywords: Any) -> Iterator[StreamEvent]:
         """As `chat`, in events. The last holds the Reply."""
@@ -294,8 +305,7 @@ class Agent:
 
     def clear(self, user: str, *, thread: str = "main") -> None:
         """Start a thread afresh: no history, marks, facts or counts. Its journal stays."""
-        self._engine.get_ready()
-        with opened(self._engine, Address.checked(user, thread)) as session:
+        with opened(self._ready(), Address.checked(user, thread)) as session:
             turns.clear(session)
 
     def forget(self, user: str, *, thread: str | None = None) -> int:
@@ -316,7 +326,7 @@ class Agent:
 
     def steps(self) -> Stepper:
         """The runtime one step at a time, over the same gate and journal."""
-        return Stepper(self._engine)
+        return Stepper(self._ready)
 
     def graph(self, **options: Any) -> Any:
         """This agent as a graph, from the plugin that has the `stalwart_graph` hook."""

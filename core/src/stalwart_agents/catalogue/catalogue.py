@@ -37,6 +37,8 @@ class Catalogue:
     withdrawn: frozenset[str] = frozenset()
     runs: Literal["atomic", "stop"] = "atomic"
     settings: Settings = Factory(Settings)
+    #: For a tool that its source withdrew while running: why.
+    withdrawn_because: Mapping[str, str] = Factory(dict)
 
     def rules_for(self, tool: str) -> list[Rule]:
         return self._rules.get(tool, [])

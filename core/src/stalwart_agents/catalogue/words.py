@@ -105,6 +105,14 @@ class StoreUse:
     scope: str | None = None
 
 
+@frozen
+class Server:
+    short: ClassVar[str] = "name"
+    name: str
+    version: str | None = None
+    digest: str | None = None
+
+
 def _word(default: Any, doc: str) -> Any:
     return field(default=default, metadata={"doc": doc})
 
@@ -114,7 +122,7 @@ class Words:
     """The words of one tool, in the form that the gate and the executor read."""
 
     elsewhere: ClassVar[dict[str, str]] = {
-        **dict.fromkeys(("sanitised_by", "sandboxed", "source", "server", "working"), NOT_ENFORCED),
+        **dict.fromkeys(("sanitised_by", "sandboxed"), NOT_ENFORCED),
         "read_only": "a tool reads unless it says 'writes'",
         "compensation": "write 'undo'",
         "idempotent": "write 'retry_safe'",
@@ -186,6 +194,15 @@ class Words:
         None, "`{store, scope}`: the store that it reads. Marked text comes back marked."
     )
     persists: StoreUse | None = _word(None, "A store, or `{store, scope}`, that it writes to.")
+    source: str | None = _word(None, "Where its code comes from. A change voids its waiting calls.")
+    server: Server | None = _word(
+        None, "`{name, version, digest}`: its MCP server, and the pin that the source holds it to."
+    )
+    working: bool = _word(
+        False,
+        "A write to the agent's own working folder, which needs no confirmation. Only "
+        "first-party tools may say it.",
+    )
 
 
 #: Every word that a tool may carry.

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+import logging
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +11,14 @@ import attrs
 from attrs import Factory, field, frozen
 
 from ..catalogue import AgentSpec, Catalogue, Fact, Rulebook, StoreSpec, Tool
-from ..errors import AgentFileError, Place, RulebookNotHeld, suggest
-from ..plugin import Registry, Replies
+from ..errors import AgentFileError, Place, Problem, RulebookNotHeld, suggest
+from ..plugin import Registry, Replies, SourceEntry
 from ..shapes import Env, Reader, Table, fields_of, place_of
 from .agents import check_subagents, resolve_agent
 from .facts import compile_fact
 from .keys import Busy, FileKeys, ModelKeys, PluginKeys
 from .rule_checks import RuleChecks
-from .sources import Toolbox
+from .sources import Loaded, Toolbox
 from .word_checks import check_words
 
 
@@ -45,7 +46,13 @@ class AgentFile:
     plugins: Registry = field(repr=False)
     replies: Replies = field(repr=False)
     _keys: FileKeys = field(repr=False)
-    _closers: list[Callable[[], None]] = field(repr=False)
+    _declared: Declaration = field(repr=False)
+    _loaded: Loaded = field(repr=False)
+
+    @property
+    def warnings(self) -> list[Problem]:
+        """What the tool sources could not use, and left out."""
+        return [w for listing in self._loaded.listings.values() for w in listing.wishes.warnings]
 
     @property
     def agents(self) -> Mapping[str, AgentSpec]:
@@ -65,8 +72,7 @@ class AgentFile:
 
     def close(self) -> None:
         """Let go of whatever the tool sources hold."""
-        while self._closers:
-            self._closers.pop()()
+        self._loaded.close()
 
 
 @frozen
@@ -86,22 +92,34 @@ class RuntimeKeys:
 
 def build(declared: Declaration, reader: Reader, fetch: bool) -> AgentFile:
     """Raises AgentFileError."""
-    registry = _registry(declared, reader)
+    loaded = Loaded()
+    try:
+        file = assemble(declared, reader, _registry(declared, reader), loaded, fetch)
+    except BaseException:
+        loaded.close()
+        raise
+    for warning in file.warnings:
+        logging.getLogger("stalwart").warning("%s", warning)
+    return file
+
+
+def assemble(
+    declared: Declaration, reader: Reader, registry: Registry, loaded: Loaded, fetch: bool
+) -> AgentFile:
     own, sections = _sections(declared, registry, reader)
     keys = reader.read(FileKeys, own, "", declared.place) or FileKeys()
-    box = Toolbox(reader, registry, declared.folder, fetch)
-    try:
-        box.gather(keys.tools, place_of(own.get("tools"), declared.place))
-        catalogue, held = _catalogue(declared, keys, box)
-        keys = _check_runtime_keys(keys, registry, reader)
-        if reader.problems:
-            raise (AgentFileError if held else RulebookNotHeld)(reader.problems)
-    except BaseException:
-        for close in box.closers:
-            close()
-        raise
-    replies = Replies(**attrs.asdict(keys.replies, recurse=False))
-    return AgentFile(catalogue, declared.folder, sections, registry, replies, keys, box.closers)
+    blank = SourceEntry("", {}, declared.folder, None, fetch, keys.settings, sections)
+    box = Toolbox(reader, registry, blank, loaded)
+    box.gather(keys.tools, place_of(own.get("tools"), declared.place))
+    catalogue, held = _catalogue(declared, keys, box)
+    keys = _check_runtime_keys(keys, registry, reader)
+    if reader.problems:
+        raise (AgentFileError if held else RulebookNotHeld)(reader.problems)
+    replies, folder = (
+        Replies(**attrs.asdict(keys.replies, recurse=False)),
+        declared.folder.absolute(),
+    )
+    return AgentFile(catalogue, folder, sections, registry, replies, keys, declared, loaded)
 
 
 def _registry(declared: Declaration, reader: Reader) -> Registry:
@@ -160,6 +178,9 @@ def _catalogue(declared: Declaration, keys: FileKeys, box: Toolbox) -> tuple[Cat
     withdrawn = frozenset(
         name for pattern in keys.withdrawn for name in box.matching(pattern, "'withdrawn' lists")
     )
+    refused = {
+        name: why for one in box.loaded.listings.values() for name, why in one.refused.items()
+    }
     for role, members in keys.operators.items():
         if role == "user" or not members:
             reader.report(role, f"the role '{role}' needs another name, or at least one identity")
@@ -170,9 +191,10 @@ def _catalogue(declared: Declaration, keys: FileKeys, box: Toolbox) -> tuple[Cat
         rulebook,
         keys.operators,
         keys.stores,
-        withdrawn,
+        withdrawn | refused.keys(),
         keys.runs,
         keys.settings,
+        refused,
     )
     written = declared.keys.get("facts")
     checks = RuleChecks(catalogue, box, written if isinstance(written, Mapping) else ())
@@ -184,17 +206,9 @@ def _catalogue(declared: Declaration, keys: FileKeys, box: Toolbox) -> tuple[Cat
 def _rulebook(keys: FileKeys, facts: dict[str, Fact], box: Toolbox) -> tuple[Rulebook, bool]:
     rules, not_enforced, held = list(keys.rules), list[str](), True
     for name in keys.rulebook:
-        path = box.folder / name
         try:
-            if not path.exists():
-                held = False
-                box.reader.report(
-                    name, f"the rulebook {path} does not exist", "restore it, or correct the path"
-                )
-                continue
-            kind = "folder" if path.is_dir() else path.suffix.lower()
-            compiler = box.registry.pick("rule_formats", kind, place_of(name))
-            book = compiler(path, box.tools, dict(facts)) if box.complete else Rulebook()
+            book = box.loaded.rulebooks.get(name) or _compiled(name, facts, box)
+            box.loaded.rulebooks[name] = book
         except AgentFileError as error:
             held = held and not isinstance(error, RulebookNotHeld)
             box.reader.problems += error.problems
@@ -209,6 +223,18 @@ def _rulebook(keys: FileKeys, facts: dict[str, Fact], box: Toolbox) -> tuple[Rul
                     "rename one",
                 )
     return Rulebook(tuple(rules), facts, tuple(not_enforced)), held
+
+
+def _compiled(name: str, facts: dict[str, Fact], box: Toolbox) -> Rulebook:
+    path, place = box.folder / name, place_of(name)
+    if not path.exists():
+        cause = f"the rulebook {path} does not exist"
+        raise RulebookNotHeld(Problem(place, cause, "restore it, or correct the path"))
+    compiler = box.registry.pick(
+        "rule_formats", "folder" if path.is_dir() else path.suffix.lower(), place
+    )
+    book: Rulebook = compiler(path, box.tools, dict(facts)) if box.complete else Rulebook()
+    return book
 
 
 def _check_runtime_keys(keys: FileKeys, registry: Registry, reader: Reader) -> FileKeys:

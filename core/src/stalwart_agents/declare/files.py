@@ -7,8 +7,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import attrs
-
 from ..errors import AgentFileError, Place, Problem, suggest
 from ..plugin import read_yaml
 from ..shapes import Reader, Table, fields_of, place_of
@@ -44,8 +42,7 @@ def load(
         () if isinstance(overrides.get("plugins", {}), Mapping) else overrides.pop("plugins") or ()
     )
     keys = merged(keys, _placed(overrides, keys, agent))
-    built = build(Declaration(keys, file.parent, place, agent, plugins), reader, fetch)
-    return attrs.evolve(built, folder=file.parent.absolute())
+    return build(Declaration(keys, file.parent, place, agent, plugins), reader, fetch)
 
 
 def merged(base: Any, layer: Any) -> Any:

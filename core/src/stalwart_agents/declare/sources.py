@@ -2,23 +2,54 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
-from pathlib import Path
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import attrs
+from attrs import Factory, define, frozen
 
-from ..catalogue import Tool, matching
+from ..catalogue import Rulebook, Tool, matching
 from ..errors import AgentFileError, Place, StalwartError, suggest
 from ..plugin import Registry, SourceEntry
+from ..plugin.protocols import Wishes
 from ..shapes import Reader, place_of
+
+_NOT_WORKING = "tool '{}' says 'working', which only the file tools of stalwart-code may"
+_USE_A_RULE = "let it run unattended with an 'allow' rule"
+
+
+@frozen
+class Listing:
+    """What one source gave, and the names among them that are refused, each with why."""
+
+    tools: Sequence[Tool]
+    wishes: Wishes
+    refused: Mapping[str, str] = Factory(dict)
+
+
+@define
+class Loaded:
+    """What was read from outside the declaration. A rebuild reads none of it again."""
+
+    #: By the id of the source's entry.
+    listings: dict[int, Listing] = Factory(dict)
+    rulebooks: dict[str, Rulebook] = Factory(dict)
+
+    def close(self) -> None:
+        for listing in self.listings.values():
+            while listing.wishes.closers:
+                listing.wishes.closers.pop()()
 
 
 class Toolbox:
-    def __init__(self, reader: Reader, registry: Registry, folder: Path, fetch: bool) -> None:
-        self.reader, self.registry, self.folder, self.fetch = reader, registry, folder, fetch
+    """`blank` holds what the entries of all sources have in common."""
+
+    def __init__(
+        self, reader: Reader, registry: Registry, blank: SourceEntry, loaded: Loaded
+    ) -> None:
+        self.reader, self.registry, self.blank, self.loaded = reader, registry, blank, loaded
+        self.folder = blank.folder
         self.tools: dict[str, Tool] = {}
-        self.closers: list[Callable[[], None]] = []
         #: The id of each entry -> the names that it gave.
         self.given: dict[int, list[str]] = {}
         #: False once a source has failed: a name that is then missing is no fault of its own.
@@ -49,7 +80,10 @@ class Toolbox:
             words = {key: value for key, value in entry.items() if key != "name"}
             for pattern in self.reader.read(tuple[str, ...], entry["name"], "name", at) or ():
                 for name in self.matching(pattern, "words are given to"):
-                    self.tools[name] = self.tools[name].with_words(words, self.reader)
+                    before = self.tools[name]
+                    self.tools[name] = before.with_words(words, self.reader)
+                    if self.tools[name].terms.working and not before.terms.working:
+                        self.reader.report(at, _NOT_WORKING.format(name), _USE_A_RULE)
 
     def matching(self, pattern: str, who: str, place: Place | None = None) -> list[str]:
         """The tools that a name or a pattern stands for. None at all is a fault."""
@@ -72,12 +106,23 @@ class Toolbox:
     def _load(
         self, entry: object, kind: str, options: Mapping[str, Any], place: Place | None
     ) -> None:
+        if id(entry) not in self.loaded.listings:
+            tools: list[Tool] = []
+            given = attrs.evolve(
+                self.blank, kind=str(kind), options=options, place=place, wishes=Wishes()
+            )
+            self.loaded.listings[id(entry)] = Listing(tools, given.wishes)
+            self._list(given, tools)
+        listing = self.loaded.listings[id(entry)]
+        self.complete &= not listing.wishes.unlisted
+        for tool in listing.tools:
+            self._add(entry, tool, place, own_folder=kind == "code")
+
+    def _list(self, entry: SourceEntry, tools: list[Tool]) -> None:
+        kind, place = entry.kind, entry.place
         try:
-            source = self.registry.pick("tool_sources", kind, place)
-            for tool in source(
-                SourceEntry(str(kind), options, self.folder, place, self.fetch, self.closers.append)
-            ):
-                self._add(entry, tool, place)
+            for tool in self.registry.pick("tool_sources", kind, place)(entry):
+                tools.append(tool)
         except AgentFileError as error:
             self.complete = False
             self.reader.problems += [
@@ -88,7 +133,11 @@ class Toolbox:
             kind_of = "" if isinstance(error, StalwartError) else f"{type(error).__name__}: "
             self.reader.report(place, f"the {kind} source failed: {kind_of}{error}")
 
-    def _add(self, entry: object, tool: Tool, place: Place | None) -> None:
+    def _add(
+        self, entry: object, tool: Tool, place: Place | None, own_folder: bool = False
+    ) -> None:
+        if tool.terms.working and not own_folder:
+            self.reader.report(tool.place or place, _NOT_WORKING.format(tool.name), _USE_A_RULE)
         other = self.tools.setdefault(tool.name, tool)
         self.given.setdefault(id(entry), []).append(tool.name)
         if other is not tool and (_origin(other) != _origin(tool) or other.digest != tool.digest):

@@ -5,14 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
-from attrs import Factory, field, frozen
+from attrs import Factory, define, field, frozen
 
-from ..catalogue import Catalogue, Fact, Job, Rulebook, Tool
-from ..errors import Place
+from ..catalogue import Catalogue, Fact, Job, Rulebook, Settings, Tool
+from ..errors import Place, Problem
 from ..shapes import Reader
 from ..types import Answer, CallResult, ModelRequest, Plan, Status, Trail, Waiting
+from ..workers import background_loop
+
+if TYPE_CHECKING:
+    import asyncio
 
 T = TypeVar("T")
 
@@ -22,6 +26,17 @@ class Clock(Protocol):
         """The time, with a zone."""
 
     def sleep(self, seconds: float) -> None: ...
+
+
+Watcher = Callable[[], tuple[Iterable[Tool], Mapping[str, str]] | None]
+
+
+@define
+class Wishes:
+    closers: list[Callable[[], None]] = Factory(list)
+    warnings: list[Problem] = Factory(list)
+    unlisted: bool = False
+    watcher: Watcher | None = None
 
 
 @frozen
@@ -36,8 +51,35 @@ class SourceEntry:
     place: Place | None = None
     #: Whether the source may connect to anything to list its tools.
     fetch: bool = True
-    #: Takes a function to call when the agent closes.
-    on_close: Callable[[Callable[[], None]], object] = field(default=lambda close: None, repr=False)
+    #: The file's settings, and the top-level keys that plugins own.
+    settings: Settings = Factory(Settings)
+    sections: Mapping[str, Any] = Factory(dict)
+    #: What the source has asked of the core, through the methods below.
+    wishes: Wishes = field(factory=Wishes, repr=False)
+
+    def on_close(self, close: Callable[[], None]) -> None:
+        """Have a function called when the agent closes."""
+        self.wishes.closers.append(close)
+
+    def warn(self, cause: str, remedy: str | None = None, place: Place | None = None) -> None:
+        """Report something that does not stop the load. `AgentFile.warnings` lists it."""
+        self.wishes.warnings.append(Problem(place or self.place, cause, remedy))
+
+    def leave_unlisted(self) -> None:
+        """Without `fetch` the tools are not known, so a name that none declares is no fault."""
+        self.wishes.unlisted = True
+
+    def watch(self, changes: Watcher) -> None:
+        """Have a function asked, before each turn and decision, whether the tools have changed.
+
+        It gives None; or all of the tools as they are now, with a reason for each name that must
+        be refused. A tool that is gone is refused too.
+        """
+        self.wishes.watcher = changes
+
+    def loop(self) -> asyncio.AbstractEventLoop:
+        """The process's one background loop, for connections that outlive a call."""
+        return background_loop()
 
     def read(self, shape: type[T]) -> T:
         """The entry as an attrs class with a field for each key. Raises AgentFileError."""

@@ -69,7 +69,10 @@ def _own_read(call: Call) -> bool:
 def _out_of_reach(catalogue: Catalogue, state: State, call: Call) -> Reason | None:
     name, tool = call.agent or catalogue.first, catalogue.tools.get(call.tool)
     if call.tool in catalogue.withdrawn:
-        return reason(state.language, "withdrawn", tool=call.tool)
+        text = say(state.language, "withdrawn", tool=call.tool)
+        return Reason(
+            "withdrawn", f"{text} {catalogue.withdrawn_because.get(call.tool, '')}".strip()
+        )
     if tool and _needs_no_agent(tool, call):
         return None
     if not tool or _own_read(call) or not catalogue.may_call(name, call.tool):
@@ -152,6 +155,7 @@ def _reasons_to_wait(scope: Scope, found: Findings, marks: list[str]) -> tuple[R
         return ()
     waits = [why for _, why in found.confirm]
     waits += [Reason(f"mark:{mark}", say(language, f"mark_{mark}"), "user") for mark in marks]
-    if scope.tool.terms.writes and not found.allow and call.proposer != "undo":
+    terms = scope.tool.terms
+    if terms.writes and not (found.allow or terms.working or call.proposer == "undo"):
         waits.append(reason(language, "write", by="user", tool=call.tool))
     return strictest_first(waits)

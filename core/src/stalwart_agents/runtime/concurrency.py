@@ -10,8 +10,8 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
+from .. import workers
 from ..types import Reply, StreamEvent
-from . import workers
 
 T = TypeVar("T")
 Listener = Callable[[StreamEvent], None]

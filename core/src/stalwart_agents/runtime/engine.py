@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import copy
 import functools
 import os
 import threading
@@ -44,6 +45,12 @@ class Engine:
         self._made: dict[tuple[str, ...], Any] = {}
         self._threads: OrderedDict[Address, Thread] = OrderedDict()
         self._late: set[futures.Future[None]] = set()
+
+    def succeeded_by(self, file: AgentFile) -> Engine:
+        """For changed tools, on the same store and threads. Turns under way keep this engine."""
+        made = copy.copy(self)
+        made.file, made.catalogue, made._made = file, file.catalogue, {("store",): self.store}
+        return made
 
     def once(self, key: tuple[str, ...], make: Callable[[], T]) -> T:
         """What `make` gives, made the first time that the key is asked for."""

@@ -14,12 +14,12 @@ from typing import Any, Literal
 import attrs
 from attrs import frozen
 
+from .. import workers
 from ..catalogue import Tool
 from ..errors import OutcomeUnknown, ToolSaid
 from ..plugin import Registry
 from ..types import Call, Context, is_context
 from ..values import plain
-from . import workers
 
 _log = logging.getLogger("stalwart")
 

@@ -10,13 +10,13 @@ from typing import Any
 
 import attrs
 
+from .. import workers
 from ..declare import RuntimeKeys
 from ..declare.keys import ModelKeys
 from ..errors import AgentFileError, ModelKeyMissing, ModelUnavailable, StalwartError
 from ..plugin import Model, Registry
 from ..shapes import expand, place_of
 from ..types import Answer, Call, ModelRequest, ModelSettings
-from . import workers
 
 _NO_CHAT = {"voyage": "embeddings", "elevenlabs": "speech"}
 

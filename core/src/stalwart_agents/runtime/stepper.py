@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from attrs import frozen
@@ -31,7 +31,7 @@ class Position:
 class Stepper:
     """The thread is locked only within a step, so the gate runs again just before a tool does."""
 
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Callable[[], Engine]) -> None:
         self._engine = engine
 
     def start(
@@ -46,13 +46,13 @@ class Stepper:
     ) -> Position:
         address = Address.checked(user, thread)
         found = requests.chat(
-            self._engine, address, text, language, context, id, turns.Caller(stepping=True)
+            self._engine(), address, text, language, context, id, turns.Caller(stepping=True)
         )
         return self._found(address, found)
 
     def take(self, position: Position, *, secrets: Mapping[str, str] | None = None) -> Position:
         """Take the run's next step, whatever that is by now."""
-        with opened(self._engine, Address.checked(position.user, position.thread)) as session:
+        with opened(self._engine(), Address.checked(position.user, position.thread)) as session:
             caller = turns.Caller(secrets or {})
             session.secrets, session.heeds_inbox = caller.secrets, True
             if position.run not in session.thread.runs:
@@ -78,14 +78,14 @@ class Stepper:
         return self._found(
             address,
             decisions.confirm(
-                self._engine, address, decision, id, edits, requests.operator(operator), caller
+                self._engine(), address, decision, id, edits, requests.operator(operator), caller
             ),
         )
 
     def _found(self, address: Address, found: Reply | Run) -> Position:
         if isinstance(found, Reply):
             return _replied(address, found)
-        with opened(self._engine, address) as session:
+        with opened(self._engine(), address) as session:
             return _position(session, session.thread.runs[found.id])
 
 

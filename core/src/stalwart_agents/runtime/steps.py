@@ -9,6 +9,7 @@ from collections.abc import Callable
 from concurrent import futures
 from typing import NamedTuple
 
+from .. import workers
 from ..errors import StalwartError, StateConflict, StorageError
 from ..journal import OPEN, SENT, CallRecord, Frame, Run
 from ..types import Reply, say
@@ -22,7 +23,6 @@ from . import (
     results,
     stopping,
     undo,
-    workers,
 )
 from .session import Session, lock_name, opened
 
