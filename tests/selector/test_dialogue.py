@@ -208,3 +208,9 @@ def test_it_in_a_later_step_is_not_an_older_record(talk):
 def test_courtesies(talk, language, turn, courtesy):
     plan = talk("shop", turn, language=language)
     assert (plan.kind, plan.courtesy) == ("unread", courtesy)
+
+
+def test_a_word_that_may_be_a_filter_is_asked_about_and_can_be_passed(talk):
+    turn = "list overdue glorp invoices"
+    assert talk("office", turn).missing == ["customer"]
+    assert talk("office", turn, "any").calls == [Call("list_invoices", {"status": "overdue"})]

@@ -145,3 +145,10 @@ def test_bare_numbers_go_by_position_to_a_read_and_are_asked_about_for_a_write(d
     agent = desks.agent_with("get_area(a:number, b:number)", "set_size!(a:number, b:number)")
     assert agent.plan("get the area 3 4").calls[0].arguments == {"a": 3, "b": 4}
     assert agent.plan("set the size 3 4").missing == ["a", "b"]
+
+
+def test_the_numbers_of_a_list_of_steps_are_no_values(desks):
+    shop = desks.agent_of("shop")
+    plan = shop.plan("1. show order 4411\n2. charge 40 to it\n3. send the receipt")
+    steps = [["get_order", "4411"], ["charge_card", "4411", "40"], ["send_receipt", "4411"]]
+    assert desks.outline(shop, plan) == steps

@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 
 from stalwart_agents import Call, Tool
+from stalwart_agents.plugin import hookimpl
+from stalwart_selector import make_selector
 
 ROOT = Path(__file__).parents[2]
 
@@ -108,3 +110,21 @@ def test_precision_and_wrong_writes_on_public_turns():
     for name, found in figures.items():
         assert found["precision"] > 85 and found["coverage"] > 40, name
         assert found["wrong_writes"] < 1, name
+
+
+def test_a_signal_breaks_a_tie_and_lifts_no_restraint(desks):
+    class Keen:
+        def similarities(self, text, language):
+            return {"cancel_order": 1.0, "cancel_booking": 0.0}
+
+    class Plugin:
+        @hookimpl
+        def stalwart_selectors(self):
+            return {"keen": lambda setup: make_selector(setup, Keen())}
+
+    tools = ("cancel_order!(order_id)", "cancel_booking!(booking_id)")
+    agent = desks.agent_with(*tools, selector="keen", plugins=[Plugin()])
+    assert desks.agent_with(*tools).plan("cancel 55").kind == "choose"
+    assert agent.plan("cancel 55").calls == [Call("cancel_order", {"order_id": "55"})]
+    for turn in ("don't cancel order 55", "order 55", "cancel order 55 if it is late"):
+        assert agent.plan(turn).kind == "unread"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from datetime import datetime
 from itertools import pairwise
 
@@ -19,6 +20,7 @@ _DETERMINERS = frozenset({"the", "article", "pronoun", "pointer", "all"})
 _INDEFINITE = {"a", "an", "um", "uma", "another"}
 _PARTICLES = {"on", "off", "up", "down", "out", "back", "in"}
 _PREPOSITIONS = frozenset({"in", "on", "for", "to", "from", "with", "of", "by", "polite", "and"})
+_ITEM = re.compile(r"(?:^|(?<=[\n;])) {0,8}([0-9]{1,2}[.)]) ")
 _STOPS = {".", "!", "?", ";", "\n"}
 
 
@@ -62,7 +64,10 @@ class Clause:
 
 def tokens_of(text: str, index: Index, now: datetime) -> list[Token]:
     lexicon = index.lexicon
-    tokens = gather_dates(cut(text, lexicon.language), fold(text), lexicon.language, now)
+    tokens = [part for token in cut(text, lexicon.language) for part in _unjoined(token, index)]
+    if len(items := list(_ITEM.finditer(text))) > 1:  # the numbers of a list are no values
+        tokens = [t for t in tokens if not any(m.start(1) <= t.start < m.end(1) for m in items)]
+    tokens = gather_dates(tokens, fold(text), lexicon.language, now)
     tokens = look_up(gather_numbers(tokens, lexicon), lexicon, typed=True)
     words = [token for token in tokens if token.kind == "word"]
     shouted = len(words) > 2 and all(token.capital for token in words)
@@ -78,6 +83,16 @@ def tokens_of(text: str, index: Index, now: datetime) -> list[Token]:
                 token.means(word)
                 token.capital = False
     return _with_tail(tokens, text)
+
+
+def _unjoined(token: Token, index: Index) -> list[Token]:
+    """The words of a tool's or an argument's name, typed as in `get_order`."""
+    if token.kind != "code" or token.key not in index.names:
+        return [token]
+    return [
+        Token("word", part[0], token.start + part.start(), token.start + part.end())
+        for part in re.finditer("[a-z0-9]+", token.key)
+    ]
 
 
 def _with_tail(tokens: list[Token], text: str) -> list[Token]:

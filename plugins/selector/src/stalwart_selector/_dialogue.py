@@ -22,6 +22,7 @@ from ._tokens import ORDINALS, Token
 from ._values import written
 
 _LAST = {"last", "latter", "ultimo", "ultima"}
+_PASSING = {"any", "all", "skip", "whichever", "qualquer", "todos", "todas", "pular", "tanto faz"}
 _CALLING_OFF = {":cancel", ":stop"}
 _IDLE = frozenset({"polite", "asks", "wish", "pronoun", "pointer", "correct", "and"})
 _IDLE_WORDS = {"here", "aqui", "do", "all", "everyone", "pessoal"}
@@ -104,7 +105,8 @@ class Answer:
         if ordered and fresh.kind != "unread":
             return None
         if not (
-            self._pick(step, asked)
+            self._pass(step, slot)
+            or self._pick(step, asked)
             or self._whole(step, slot, ordered)
             or self._values(step, asked)
             or self._bare(step, slot)
@@ -120,6 +122,13 @@ class Answer:
     def _is_short(self) -> bool:
         tokens = self.planner.tokens
         return len(tokens) <= 3 and not any(objection(token) for token in tokens)
+
+    def _pass(self, step: Step, slot: Slot) -> bool:
+        """An optional argument is left out on "any" or "skip"."""
+        passed = not slot.required and fold(self.turn.text).strip(" .!") in _PASSING
+        if passed:
+            del step.doubts[slot.name]
+        return passed
 
     def _pick(self, step: Step, asked: list[str]) -> bool:
         name = next((name for name in asked if step.doubts.get(name)), None)
@@ -179,7 +188,7 @@ class Answer:
         if corrects:  # "actually, 50" is about what was given, unless only the question fits
             other = self.planner.as_call(clause, mentions, profile, list(step.arguments))
             reading = _either(reading, other) if other.filling.values else reading
-        measure(reading, self.index, 0.0, None)
+        measure(reading, self.index, 0.0, {})
         filling = reading.filling
         if not filling.options or reading.spare or reading.strange:
             return False

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 
 from stalwart_agents import Tool
 
-from ._dictionary import NOTHING, Word
+from ._dictionary import NOTHING, Word, fold
 from ._inflection import slips
 from ._slots import Keys, Slot, flattened, slots_of
 from ._terms import Terms
@@ -134,6 +134,7 @@ class Index:
         self.profiles = {tool.name: Profile(tool, terms) for tool in tools}
         self._postings: dict[str, list[tuple[Profile, float]]] = {}
         self._spellings: set[str] = set()
+        self.names = {fold(name) for tool in tools for name in (tool.name, *tool.properties)}
         #: The acts of all the tools, with the stems of verbs that the dictionary lacks.
         self.acts: set[str] = set()
         for profile in self.profiles.values():

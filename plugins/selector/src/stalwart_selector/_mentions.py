@@ -122,7 +122,7 @@ def _runs(tokens: list[Token], belongs: Callable[[Token], bool]) -> Iterator[tup
                     at += 2
                 else:
                     break
-            if any(token.content for token in tokens[first : at + 1]):
+            if at > first or tokens[at].content:
                 yield first, at
         at += 1
 
@@ -225,7 +225,12 @@ def _prose_end(clause: Clause, last: int, profile: Profile, kinds: set[str]) -> 
 
 def _choices(clause: Clause, slot: Slot) -> list[Mention]:
     tokens, found = clause.tokens, []
+    said = {
+        key for token in tokens for key in (token.key.strip("\"'"), token.unit, *token.word.keys)
+    }
     for value, words in slot.choices:
+        if str(value).lower() not in said and all(said.isdisjoint(w.word.keys) for w in words):
+            continue
         for at, token in enumerate(tokens):
             if token.kind == "quote":
                 size = int(token.key[1:-1] == str(value).lower())

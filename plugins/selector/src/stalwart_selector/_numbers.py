@@ -103,7 +103,8 @@ def _apart(token: Token, language: str) -> list[Token]:
     if token.kind != "code" or token.key.isdigit():
         return [token]
     start = token.start
-    if match := _SUFFIXED.fullmatch(token.key) or _COUNTED.fullmatch(token.key):
+    match = _SUFFIXED.fullmatch(token.key) or _COUNTED.fullmatch(token.key)
+    if match and match[2] not in SPELLED[language]:
         return [
             Token("code", match[1], start, start + match.end(1)),
             Token("word", match[2], start + match.start(2), token.end),

@@ -144,7 +144,7 @@ class Planner:
         likely = index.likely([*words, clause.acts - {":get"}], _MOST_TOOLS * 4)
         likely = likely or index.likely([clause.acts], _MOST_TOOLS)
         profiles = [profile for profile in likely if self._verb(clause, profile) is not None]
-        profiles = [profile for profile in profiles if likely[profile] > 0.45 * likely[profiles[0]]]
+        profiles = [profile for profile in profiles if likely[profile] > 0.35 * likely[profiles[0]]]
         similar: Mapping[str, float] = {}
         if self.signal:
             said = clause.words(clause.tokens[0], clause.tokens[-1])
@@ -179,7 +179,7 @@ class Planner:
         if (verb := self._verb(clause, profile)) is None:
             return None
         reading = self.as_call(clause, mentions, profile)
-        measure(reading, self.index, verb, similar.get(profile.tool.name))
+        measure(reading, self.index, verb, similar)
         if not profile.named_by or any(_holds(self.tokens, words) for words in profile.named_by):
             return reading
         other = self.index.profiles.get(profile.tool.terms.otherwise or "")
@@ -220,7 +220,7 @@ class Planner:
         for part in parts[1:]:
             same = evolve(opening, tokens=part)
             reading = self.as_call(same, shared_mentions(same, self.turn.now), first.profile)
-            measure(reading, self.index, 1.0, None)
+            measure(reading, self.index, 1.0, {})
             values, own = reading.filling.values, first.filling.values
             if not values or values.keys() != own.keys() or reading.spare or reading.strange:
                 return None

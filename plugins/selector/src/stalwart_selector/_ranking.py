@@ -17,29 +17,31 @@ from ._tokens import Token
 
 #: The score is the log-odds that a tool is the right one: the sum of these, each times its measure.
 WEIGHTS = {
-    "base": -2.2,
+    "base": -2.1,
     "name": 1.1,
     "summary": 1.2,
-    "accounted": 0.4,
-    "matched": 1.7,
+    "matched": 1.8,
     "strange": -0.3,
-    "verb": 0.2,
-    "other_verb": -3.3,
+    "verb": 0.4,
+    "other_verb": -3.2,
     "given": 0.2,
-    "missing": -0.6,
-    "spare": -2.2,
-    "labelled": 0.9,
-    "plural": -0.5,
-    "rival": -1.3,
-    "whole": -0.2,
-    "qualified": -0.2,
-    "unsaid": -1.5,
+    "missing": -0.7,
+    "spare": -2.3,
+    "labelled": 0.8,
+    "plural": -0.6,
+    "rival": -1.4,
+    "whole": 0.2,
+    "qualified": -0.3,
+    "unsaid": -1.7,
     "open_question": -0.5,
     "plain_order": 1.6,
-    "adrift": -0.8,
+    "adrift": -0.1,
     "chosen": 0.9,
-    "writes": -1.0,
-    "similar": 0.0,
+    "writes": -1.2,
+    # Only with a signal.
+    "signal": -0.5,
+    "similar": 2.0,
+    "behind": -3.0,
 }
 #: The least score of a tool that is picked, and the least lead that it needs over the next.
 ENOUGH, LEAD = 0.0, 0.6
@@ -67,8 +69,12 @@ class Reading:
 
     @property
     def enough(self) -> bool:
-        """The tool's own verb with nothing left over is enough, however little else is said."""
-        return self.score >= ENOUGH or self.measures["plain_order"] >= 0.8
+        """With nothing left over, the tool's whole name is enough, and so is a write's own verb."""
+        measures = self.measures
+        loose = any(option.slot.kind in ("text", "prose") for option in self.filling.options)
+        by_verb = self.profile.changes and measures["plain_order"] >= 0.8 and not loose
+        by_name = measures["whole"] and measures["name"] > 0.8 and not measures["missing"]
+        return self.score >= ENOUGH or bool(by_verb or by_name)
 
 
 def verb_fit(clause: Clause, profile: Profile, index: Index) -> float | None:
@@ -89,8 +95,7 @@ def verb_fit(clause: Clause, profile: Profile, index: Index) -> float | None:
     if acts & profile.other_acts:
         return 0.8
     if profile.changes:
-        sets = ":update" in profile.acts and any(slot.choices for slot in profile.slots)
-        return 0.7 if sets and acts & {":mark", ":move"} else None  # "mark deal 8 as won"
+        return 0.8 if ":update" in profile.acts and _sets(clause, profile) else None
     if acts & lexicon.reads:
         return 0.6 if not acts & lexicon.writes else 0.3
     if verb and _is_noun(clause, verb) and profile.weight(verb.word):
@@ -102,6 +107,14 @@ def verb_fit(clause: Clause, profile: Profile, index: Index) -> float | None:
             else None
         )
     return 0.0 if any(profile.weight(token.word) for token in clause.acting) else -1.0
+
+
+def _sets(clause: Clause, profile: Profile) -> bool:
+    """Whether it gives a new value, as "mark deal 8 as won" and "raise the limit to 50" do."""
+    if clause.acts & {":mark", ":move"}:
+        return any(slot.choices for slot in profile.slots)
+    to_number = any("to" in a.roles and b.kind == "number" for a, b in pairwise(clause.tokens))
+    return to_number and bool(clause.acts & {":increase", ":decrease"})
 
 
 def _is_noun(clause: Clause, verb: Token, possibly: bool = False) -> bool:
@@ -117,8 +130,14 @@ def _is_noun(clause: Clause, verb: Token, possibly: bool = False) -> bool:
     return verb.word.thing or bool(verb.word.deeds and aspect)
 
 
-def measure(reading: Reading, index: Index, verb: float, similar: float | None) -> None:
+def measure(reading: Reading, index: Index, verb: float, similar: Mapping[str, float]) -> None:
     clause, profile, filling = reading.clause, reading.profile, reading.filling
+    if (
+        verb < 0
+        and clause.acts & index.lexicon.reads
+        and any(o.slot.kind == "id" for o in filling.options)
+    ):
+        verb = 0.5  # but "open ticket 730" shows one that is there
     words = [t for t in clause.tokens if t.content and (t is not clause.verb or verb < 0.5)]
     keys = NOTHING.union(*[token.word.keys for token in clause.tokens], clause.acts)
     if clause.mood == "question" and not any("question" in t.roles for t in clause.tokens[:2]):
@@ -127,23 +146,17 @@ def measure(reading: Reading, index: Index, verb: float, similar: float | None) 
     guessed = {
         token for option in filling.options if option.guessed for token in option.mention.tokens
     }
-    total = accounted = matched = rival = 0.0
+    matched = rival = 0.0
     for token in words:
         share = _VAGUE if token.roles else 0.5 if token in clause.background else 1.0
         weight = profile.weight(token.word)
         if not weight and token.word.keys & profile.hints:
             weight = HINTED
         matched += share * weight * (not token.capital or weight == NAMED)
-        if token in filling.used and weight < HINTED * 2:
-            weight = max(weight, 0.3 if token in guessed else 0.7)
-        elif token in clause.acting and verb > 0.5:
-            weight = NAMED
-        elif not weight and _is_for_the_customer(token, clause):
-            continue
-        elif not weight and not token.roles:
+        accounted = weight or token in filling.used or (token in clause.acting and verb > 0.5)
+        if not (accounted or token.roles or _is_for_the_customer(token, clause)):
             reading.strange.append(token)
             rival += share * index.knows(token.word)
-        total, accounted = total + share, accounted + share * min(weight / 0.7, 1)
     reading.spare = [t for t in clause.tokens if t.is_value and t not in filling.used]
     required = [slot for slot in reading.slots if slot.required]
     sure = {
@@ -161,7 +174,6 @@ def measure(reading: Reading, index: Index, verb: float, similar: float | None) 
         "base": 1.0,
         "name": _name_share(reading, index, keys, stems, verb),
         "summary": _share(profile.summary or profile.objects, index, keys, stems),
-        "accounted": (accounted + 0.5) / (total + 0.5) if total else 0.8,
         "matched": math.log1p(matched + act),
         "strange": math.log1p(sum(0.5 if t in clause.background else 1 for t in reading.strange)),
         "verb": max(verb, 0) * (1 if profile.changes else 0.5),
@@ -174,15 +186,15 @@ def measure(reading: Reading, index: Index, verb: float, similar: float | None) 
         "rival": math.log1p(rival),
         "whole": whole,
         "qualified": _qualified(reading, guessed),
-        "unsaid": _unsaid(profile, keys) * (1 - 0.7 * whole * act),
+        "unsaid": _unsaid(profile, keys) * (1 - whole * (0.35 + 0.35 * act)),
         "chosen": math.log1p(sum(option.slot.kind == "choice" for option in filling.options)),
         "open_question": float(bool(absent) and clause.mood == "question"),
         "plain_order": whole * act,
         "adrift": math.log1p(len(absent)) * (1 - whole),
         "writes": float(profile.changes),
     }
-    if similar is not None:
-        measures["similar"] = similar
+    if (cosine := similar.get(reading.name)) is not None:
+        measures |= {"signal": 1.0, "similar": cosine, "behind": max(similar.values()) - cosine}
     reading.measures, reading.score = measures, score(measures)
 
 

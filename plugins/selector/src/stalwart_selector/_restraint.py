@@ -6,6 +6,8 @@ the tool's verb, and each of its other words must be accounted for.
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 from ._clauses import Clause
 from ._index import Index
 from ._ranking import Reading
@@ -86,8 +88,9 @@ def against_write(reading: Reading, turn: list[Token], index: Index) -> str | No
     taken = {
         token
         for option in filling.options
-        if option.mention.kind in ("choice", "flag", "proper")
         for token in option.mention.tokens
+        if option.mention.kind in ("choice", "flag")
+        or (option.mention.kind == "proper" and token.roles <= {"hedge", "hearsay"})
     }
     for at, token in enumerate(turn):
         if token.kind == "tail":
@@ -106,7 +109,12 @@ def against_write(reading: Reading, turn: list[Token], index: Index) -> str | No
         return None
     if spare := [token for token in reading.spare if token.unit != "because"]:
         return f"{profile.tool.name} has no place for '{clause.words(spare[0])}'"
-    return _other_currency(reading) or _for_all(reading) or _strange_words(reading)
+    return (
+        _one_of_several(reading)
+        or _other_currency(reading)
+        or _for_all(reading)
+        or _strange_words(reading)
+    )
 
 
 def _is_the_tools(token: Token, reading: Reading) -> bool:
@@ -133,6 +141,16 @@ def _against_tail(tail: Token, placed: bool, index: Index) -> str | None:
             return "it is not clear where the text ends"
         if parted and word.word.form == "base" and word.word.acts & index.acts:
             return "it is not clear where the text ends and the next step starts"
+    return None
+
+
+def _one_of_several(reading: Reading) -> str | None:
+    """A question about "orders 1 and 2" would end with one of them dropped."""
+    tokens = reading.clause.tokens
+    placed = {t for o in reading.filling.options for t in (*o.mention.tokens, *o.mention.shared)}
+    joins = any("and" in token.roles for token in tokens[1:])
+    if joins and any(t.is_value and t.unit != "because" and t not in placed for t in tokens):
+        return f"it has more values than one call of {reading.name} takes"
     return None
 
 
@@ -168,7 +186,9 @@ def _strange_words(reading: Reading) -> str | None:
         tells = "auxiliary" in token.roles and not _brings_value(said[at + 1 :])
         if clause.verb and token.start > clause.verb.start and tells and token.key != "is":
             strange.append(token)  # "refund 40 was my mistake" tells, and orders nothing
-        elif token.kind in ("sign", "mark") and token.key in "*+/<>~%" and at:
+        elif (
+            token.key in ("off", "away", "back") and not clause.acts & {":refund", ":return"}
+        ) or (token.kind in ("sign", "mark") and token.key in "*+/<>~%" and at):
             strange.append(token)
     if filling.values and filling.used.isdisjoint(clause.purpose):
         strange = [token for token in strange if token not in clause.purpose]
@@ -199,6 +219,9 @@ def _against_read(reading: Reading) -> str | None:
     first = next((token for token in clause.tokens if token.content), None)
     if clause.mood == "fragment" and first in reading.strange and not first.word.known:
         return f"'{clause.words(first)}' may be a verb that no tool has"
+    for before, token in pairwise(clause.tokens):  # a filter that is dropped changes the answer
+        if token in reading.spare and before.roles & _BOUNDS and token not in clause.background:
+            return f"{reading.name} has no place for '{clause.words(before, token)}'"
     hidden = {slot.name for slot in reading.profile.slots} - {slot.name for slot in reading.slots}
     if hidden and (reading.spare or any(token.capital for token in reading.strange)):
         return f"it may give another {min(hidden)}, which only the host sets"

@@ -191,8 +191,8 @@ def _kind(slot: Slot, words: list[str]) -> str:
         return "flag" if slot.type == "boolean" else "json"
     identifies = words[-1] in _IDENTIFIERS or words[0] in ("id", "codigo")
     if slot.type != "string":
-        counts = words[-1] in ("number", "numero", "num") and not keys & _RECORDS
-        return "id" if identifies and not counts else "number"
+        quantity = words[-1] in ("number", "numero", "num") and not keys & _RECORDS
+        return "id" if identifies and not quantity else "number"
     if kind := _FORMATS.get(str(slot.schema.get("format"))):
         return kind
     if ":email" in keys and not keys & (_PROSE - {":message"}) and not identifies:
@@ -208,7 +208,8 @@ def _kind(slot: Slot, words: list[str]) -> str:
         return "date"
     if ends & {"time", "hora", "horario"} and "zone" not in words:
         return "time"
-    if keys & {":amount", ":price"} and len(slot.terms) <= 2 and not keys & {":category"}:
+    counts = keys & {":amount", ":price"} and ":category" not in keys and "value" not in words
+    if counts and len(slot.terms) <= 2:
         return "number"
     if words[0] in ("number", "num") and len(words) > 1:
         return "number"

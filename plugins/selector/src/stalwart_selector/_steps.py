@@ -79,12 +79,12 @@ def steps_of(readings: Sequence[Reading], turn: Turn, index: Index) -> list[Step
 
 
 def _doubt_strange_words(step: Step, reading: Reading) -> None:
-    """A word that might be a value is never dropped from a write, nor from a read with no other."""
+    """A word that might be a value is never dropped from a write, nor where it may be a filter."""
     aside = reading.clause.background + (reading.clause.purpose if step.arguments else [])
     strange = [token for token in reading.strange if token not in aside]
     names = open_slots(reading)
     careful = reading.profile.tool.terms.writes or not step.arguments
-    careful |= any(token.capital for token in strange)
+    careful |= any(token.capital for token in strange) or not reading.profile.tool.required
     if strange and names and careful and not step.doubts:
         required = [slot.name for slot in reading.slots if slot.required and slot.name in names]
         step.doubts[(required or names)[0]] = []
@@ -175,4 +175,5 @@ def steps_in(notes: Mapping[str, Any]) -> list[Step]:
 
 
 def plan(kind: Any, **fields: Any) -> Plan:
+    """A Plan, past type checkers that cannot follow the converters of its lists."""
     return Plan(kind, **fields)

@@ -70,7 +70,7 @@ def _reference(slot: Slot, mention: Mention) -> Fit | None:
 
 def _digits(slot: Slot, mention: Mention) -> Fit | None:
     token = mention.tokens[0]
-    if token.unit or slot.kind in ("email", "url", "prose"):
+    if token.unit or slot.kind in ("email", "url", "prose") or slot.name in ("name", "nome"):
         return None
     if slot.kind == "text":
         return (0.9 if slot.refers else 0.0, [mention.text]) if token.key.isdigit() else None
@@ -87,6 +87,8 @@ def _text(slot: Slot, mention: Mention, careful: bool) -> Fit | None:
     score = _AS_TEXT[slot.kind].get(kind)
     if kind == "tail" and first and first.unit == "because":
         score = 3.0 if slot.keys & {":reason", ":note", ":description"} else None
+    elif kind == "date" and slot.kind == "id" and first and re.fullmatch("[-/.0-9]+", first.key):
+        score = -1.5  # only a label makes an id of it
     elif kind == "proper" and slot.kind == "id" and mention.text.isupper():
         score = 0.8
     elif kind == "quote" and slot.kind in ("email", "url", "phone"):

@@ -1,0 +1,63 @@
+"""How close in meaning a clause is to each tool."""
+
+from __future__ import annotations
+
+import functools
+import re
+import threading
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from stalwart_agents import AgentFileError, Tool
+from stalwart_agents.plugin import Place, Problem
+
+from ._encoders import Encoder, Floats
+from ._models import MODELS
+
+_LOADING = threading.Lock()
+
+
+@functools.cache
+def _encoder(folder: Path) -> Encoder:
+    """Agents share a model, which is large and never changes."""
+    return Encoder(folder)
+
+
+def encoder_for(language: str) -> Encoder:
+    model = MODELS[language]
+    place, remedy = Place(str(model.folder)), f"run `stalwart models fetch --language {language}`"
+    if not model.fetched:
+        cause = f"the selector 'embeddings' needs the model {model.repository}, which is not here"
+        raise AgentFileError(Problem(place, cause, remedy))
+    try:
+        with _LOADING:
+            return _encoder(model.folder)
+    except Exception as error:  # each library has its own, and some raise a bare Exception
+        cause = f"the model cannot be loaded: {error}"
+        raise AgentFileError(Problem(place, cause, f"{remedy} with --force")) from error
+
+
+def _sentence(tool: Tool) -> str:
+    name = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", tool.name).lower()
+    return ". ".join([name, *tool.terms.also_called, tool.description])
+
+
+class Meanings:
+    def __init__(self, tools: Sequence[Tool]) -> None:
+        self._tools = list(tools)
+        self._prepared: dict[str, tuple[Encoder, Floats]] = {}
+        self._mutex = threading.Lock()
+
+    def similarities(self, text: str, language: str, /) -> Mapping[str, float]:
+        if not self._tools:
+            return {}
+        with self._mutex:
+            if language not in self._prepared:
+                encode = encoder_for(language)
+                vectors = np.stack([encode(_sentence(tool)) for tool in self._tools])
+                self._prepared[language] = encode, vectors
+        encode, vectors = self._prepared[language]
+        cosines = (vectors @ encode(text)).tolist()
+        return {tool.name: cosine for tool, cosine in zip(self._tools, cosines, strict=True)}
