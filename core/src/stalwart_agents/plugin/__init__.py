@@ -58,6 +58,16 @@ from .protocols import (
     ToolSource,
     Turn,
 )
+from .providers import (
+    ExactBodies,
+    Provider,
+    clean_schema,
+    conversation,
+    function_call,
+    function_tools,
+    in_order,
+    read_call,
+)
 from .registry import Registry
 from .terminal import echo
 
@@ -81,6 +91,7 @@ __all__ = [
     "Draft",
     "Env",
     "Event",
+    "ExactBodies",
     "Fact",
     "Fallback",
     "Head",
@@ -97,6 +108,7 @@ __all__ = [
     "Offer",
     "Place",
     "Problem",
+    "Provider",
     "Raw",
     "Reader",
     "Reason",
@@ -123,12 +135,17 @@ __all__ = [
     "as_text",
     "canonical",
     "check",
+    "clean_schema",
+    "conversation",
     "digest",
     "echo",
     "expand",
     "from_json",
+    "function_call",
+    "function_tools",
     "hookimpl",
     "hookspec",
+    "in_order",
     "is_context",
     "jsonable",
     "matching",
@@ -136,6 +153,7 @@ __all__ = [
     "place_in_code",
     "place_of",
     "plain",
+    "read_call",
     "read_text",
     "read_yaml",
     "seconds",

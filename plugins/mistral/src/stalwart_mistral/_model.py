@@ -1,0 +1,129 @@
+"""Mistral's chat API."""
+
+from __future__ import annotations
+
+import inspect
+import math
+from contextlib import ExitStack
+from typing import Any
+
+import httpx2
+from mistralai.client import Mistral
+from mistralai.client.chat import Chat
+
+from stalwart_agents import Message
+from stalwart_agents.plugin import (
+    Answer,
+    ModelRequest,
+    ModelSettings,
+    Provider,
+    conversation,
+    function_call,
+    function_tools,
+    read_call,
+)
+
+
+class MistralModel(Provider):
+    default_model = "mistral-large-latest"
+    default_key_variable = "MISTRAL_API_KEY"
+    reserved = ("self", "retries", "server_url", "timeout_ms", "http_headers")
+
+    def __init__(self, settings: ModelSettings) -> None:
+        super().__init__(settings)
+        self.only_parameters(inspect.signature(Chat.complete).parameters)
+
+    def connect(self, key: str | None, closing: ExitStack) -> Mistral:
+        client = Mistral(
+            api_key=key,
+            server_url=self.base_url and self.base_url.removesuffix("/v1"),  # the SDK adds it
+            timeout_ms=math.ceil(self.timeout * 1000),
+        )
+        closing.enter_context(client)
+        return client
+
+    def ask(self, client: Any, request: ModelRequest) -> Answer:
+        keywords = {**self.parameters_for(request), "model": self.model}
+        keywords["messages"] = _messages(*conversation(request))
+        if request.tools:
+            keywords["tools"] = function_tools(request)
+        send = client.chat.stream if request.on_text else client.chat.complete
+        # The SDK's own retries are bounded by time, and cannot be counted.
+        sent = self.retrying(lambda: send(**keywords), httpx2.TransportError)
+        found = _Gathered()
+        if not request.on_text:
+            found.add(sent, "message")
+        else:
+            with sent:
+                for event in sent:
+                    if text := found.add(event.data, "delta"):
+                        request.on_text(text)
+        thought = any(chunk["type"] == "thinking" for chunk in found.content)
+        return Answer(
+            _text(found.content),
+            [read_call(call["name"], call["arguments"]) for call in found.calls],
+            found.usage.get("prompt_tokens") or 0,
+            found.usage.get("completion_tokens") or 0,
+            self.ended(found.reason, ("stop", "tool_calls"), ("length", "model_length")),
+            {"mistral": found.content} if thought else None,
+        )
+
+
+class _Gathered:
+    """An answer, from one response or from the pieces of a stream."""
+
+    def __init__(self) -> None:
+        self.content: list[dict[str, Any]] = []
+        self.calls: list[dict[str, Any]] = []
+        self.usage: dict[str, Any] = {}
+        self.reason: str | None = None
+
+    def add(self, piece: Any, field: str) -> str:
+        """Gives the text that the piece adds."""
+        body = piece.model_dump(by_alias=True)
+        self.usage = body.get("usage") or self.usage
+        if not body["choices"]:
+            return ""
+        choice = body["choices"][0]
+        self.reason = choice.get("finish_reason") or self.reason
+        for call in choice[field].get("tool_calls") or ():
+            if call["function"]["name"]:
+                self.calls.append(call["function"])
+            else:
+                self.calls[-1]["arguments"] += call["function"]["arguments"]
+        content = choice[field].get("content") or []
+        chunks = [{"type": "text", "text": content}] if isinstance(content, str) else content
+        text = _text(chunks)
+        _join(self.content, chunks)
+        return text
+
+
+def _join(chunks: list[dict[str, Any]], more: list[dict[str, Any]]) -> None:
+    for chunk in more:
+        last = chunks[-1] if chunks and chunks[-1]["type"] == chunk["type"] else {}
+        if "text" in last:
+            last["text"] += chunk["text"]
+        elif "thinking" in last and not last.get("signature"):
+            _join(last["thinking"], chunk["thinking"])
+            last |= {key: value for key, value in chunk.items() if key != "thinking"}
+        else:
+            chunks.append(chunk)
+
+
+def _text(chunks: list[dict[str, Any]]) -> str:
+    return "".join(chunk["text"] for chunk in chunks if chunk["type"] == "text")
+
+
+def _messages(system: str, history: list[Message]) -> list[dict[str, Any]]:
+    # The API takes only ids of nine letters and digits.
+    calls = [call for message in history for call in message.calls]
+    ids: dict[str | None, str] = {call.id: f"c{n:08}" for n, call in enumerate(calls)}
+    found: list[dict[str, Any]] = [{"role": "system", "content": system}] if system else []
+    for message in history:
+        kept = (message.opaque or {}).get("mistral")
+        found.append({"role": message.role, "content": kept or message.text})
+        if message.calls:
+            found[-1]["tool_calls"] = [function_call(call, ids[call.id]) for call in message.calls]
+        if message.role == "tool":
+            found[-1] |= {"tool_call_id": ids[message.call_id], "name": message.tool}
+    return found

@@ -1,0 +1,18 @@
+"""OpenAI's models and compatible hosts, for Stalwart: `model: openai:...`."""
+
+from collections.abc import Callable
+
+from stalwart_agents.plugin import Model, ModelSettings, hookimpl
+
+from ._hosts import HOSTS
+
+
+def _openai(settings: ModelSettings) -> Model:
+    from ._model import OpenAIModel
+
+    return OpenAIModel(settings)
+
+
+@hookimpl
+def stalwart_model_providers() -> dict[str, Callable[[ModelSettings], Model]]:
+    return dict.fromkeys(HOSTS, _openai)

@@ -1,0 +1,117 @@
+"""Chat Completions, with the fields in which other hosts carry reasoning."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from stalwart_agents import Message
+from stalwart_agents.plugin import (
+    Answer,
+    ModelRequest,
+    Provider,
+    conversation,
+    function_call,
+    in_order,
+    read_call,
+)
+
+_REASONING = ("reasoning_content", "reasoning_details")
+_FAULTS = ("content_filter", "error", "insufficient_system_resource")
+
+
+def ask(model: Provider, client: Any, request: ModelRequest, tools: list[dict[str, Any]]) -> Answer:
+    system, history = conversation(request)
+    messages = [{"role": "system", "content": system}] if system else []
+    messages += [_message(message, model.name) for message in history]
+    keywords: dict[str, Any] = {"tools": tools} if tools else {}
+    if request.on_text:
+        keywords |= {"stream": True, "stream_options": {"include_usage": True}}
+    sent = client.chat.completions.create(
+        model=model.model, messages=messages, extra_body=model.parameters_for(request), **keywords
+    )
+    if request.on_text:
+        with sent:
+            body = _gather(sent, request.on_text)
+    else:
+        body = sent.to_dict(warnings=False)
+    if body.get("error"):
+        raise model.unavailable(f"the host answered with an error: {body['error']}")
+    choice, usage = body["choices"][0], body.get("usage") or {}
+    said, reason = choice["message"], choice.get("finish_reason")
+    calls = said.get("tool_calls") or []
+    reasoning = {name: said[name] for name in _REASONING if said.get(name)}
+    extras = [{"call": call.get("extra_content")} for call in calls]
+    # Hosts have many words for a normal end, and some give none unless they stream.
+    whole = () if reason in (*_FAULTS, "length") else (reason or "stop",)
+    return Answer(
+        _text(said),
+        [read_call(call["function"]["name"], call["function"].get("arguments")) for call in calls],
+        usage.get("prompt_tokens") or 0,
+        usage.get("completion_tokens") or 0,
+        model.ended(reason if request.on_text else reason or "stop", whole, ("length",)),
+        {"chat": [reasoning, *extras]} if reasoning or any(e["call"] for e in extras) else None,
+    )
+
+
+def _text(said: dict[str, Any]) -> str:
+    content = said.get("content") or said.get("refusal") or ""
+    return content if isinstance(content, str) else "".join(p.get("text", "") for p in content)
+
+
+def _message(message: Message, host: str) -> dict[str, Any]:
+    found: dict[str, Any] = {"role": message.role, "content": message.text}
+    if message.role == "tool":
+        found["tool_call_id"] = message.call_id
+    if message.role == "assistant" and host == "deepseek":
+        found["reasoning_content"] = ""  # it refuses a turn that lacks the field
+    calls = {call.id: function_call(call) for call in message.calls}
+    for block, call in in_order(message, "chat", lambda block: "call" in block):
+        if not call:
+            found |= block
+        elif block["call"]:
+            calls[call.id]["extra_content"] = block["call"]
+    if calls:
+        found |= {"content": message.text or None, "tool_calls": list(calls.values())}
+    return found
+
+
+def _gather(chunks: Iterable[Any], on_text: Callable[[str], None]) -> dict[str, Any]:
+    said: dict[str, Any] = {"content": "", "reasoning_content": "", "reasoning_details": []}
+    calls: list[dict[str, Any]] = []
+    usage = reason = None
+    for chunk in (item.to_dict(warnings=False) for item in chunks):
+        usage = chunk.get("usage") or (chunk.get("x_groq") or {}).get("usage") or usage
+        for choice in chunk.get("choices") or ():
+            delta, reason = choice.get("delta") or {}, choice.get("finish_reason") or reason
+            if text := _text(delta):
+                said["content"] += text
+                on_text(text)
+            said["reasoning_content"] += delta.get("reasoning_content") or ""
+            for detail in delta.get("reasoning_details") or ():
+                _add_detail(said["reasoning_details"], detail)
+            for piece in delta.get("tool_calls") or ():
+                _add_call(calls, piece)
+    message = {**said, "tool_calls": calls}
+    return {"choices": [{"message": message, "finish_reason": reason}], "usage": usage}
+
+
+def _add_detail(details: list[dict[str, Any]], piece: dict[str, Any]) -> None:
+    last = details[-1] if details else None
+    if not last or "data" in piece or any(last.get(k) != piece.get(k) for k in ("type", "index")):
+        details.append(piece)
+        return
+    for name, value in piece.items():
+        if value:
+            last[name] = (last.get(name) or "") + value if name in ("text", "summary") else value
+
+
+def _add_call(calls: list[dict[str, Any]], piece: dict[str, Any]) -> None:
+    """Some hosts give every call the same index, and tell them apart by id alone."""
+    index, key, function = piece.get("index"), piece.get("id"), piece.get("function") or {}
+    call = next((call for call in reversed(calls) if call["index"] == index), None)
+    if call is None or (key and call["id"] and key != call["id"] and function.get("name")):
+        calls.append(call := {"index": index, "id": key, "function": {"name": "", "arguments": ""}})
+    call["function"]["name"] = function.get("name") or call["function"]["name"]
+    call["function"]["arguments"] += function.get("arguments") or ""
+    call["extra_content"] = piece.get("extra_content") or call.get("extra_content")

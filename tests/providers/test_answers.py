@@ -1,0 +1,180 @@
+"""What one API or another does in its own way."""
+
+from decimal import Decimal
+
+import attrs
+import pytest
+
+from stalwart_agents import Call, Message, ModelUnavailable
+from stalwart_agents.plugin import ModelRequest, Offer
+from support.model_apis import blocks, chat, responses
+
+ASKED = Message("user", "Pay.")
+CLOSED = {
+    "type": "object",
+    "properties": {"amount": {"type": "number"}},
+    "required": ["amount"],
+    "additionalProperties": False,
+}
+TOOLS = [Offer("pay", "Pay.", CLOSED)]
+THINKING = {"thinking": {"type": "enabled", "budget_tokens": 1024}}
+STREAM = ModelRequest([ASKED], TOOLS, lambda text: None)
+
+
+def after(opaque=None, count=1):
+    calls = [Call("pay", {"amount": 40}, id=f"c_{n}") for n in range(count)]
+    results = [Message("tool", "paid", call_id=call.id, tool="pay") for call in calls]
+    return ModelRequest([ASKED, Message("assistant", "", calls, opaque=opaque), *results], TOOLS)
+
+
+def chunks(*deltas):
+    ends = [None] * (len(deltas) - 1) + ["tool_calls"]
+    pairs = zip(deltas, ends, strict=True)
+    return [{"choices": [{"index": 0, "delta": d, "finish_reason": end}]} for d, end in pairs]
+
+
+@pytest.mark.parametrize(
+    ("api", "reason"),
+    [
+        (blocks.Anthropic, "refusal"),
+        (blocks.Gemini, "SAFETY"),
+        (blocks.Bedrock, "content_filtered"),
+        (responses.Responses, "content_filter"),
+        (chat.Chat, "content_filter"),
+        (chat.Mistral, "error"),
+        (chat.Cohere, "ERROR"),
+    ],
+)
+def test_an_answer_that_was_stopped_proposes_nothing(api, reason, model_for):
+    with api() as server:
+        model = model_for(server)
+        server.will(calls=[("pay", '{"amount": 40}')], reason=reason)
+        with pytest.raises(ModelUnavailable, match=reason):
+            model.answer(STREAM)
+        server.will(raw={"page": "Welcome"})
+        with pytest.raises(ModelUnavailable):
+            model.answer(after())
+
+
+@pytest.mark.parametrize(
+    ("api", "parameters"),
+    [(blocks.Anthropic, THINKING), (blocks.Bedrock, {"additionalModelRequestFields": THINKING})],
+)
+def test_required_thinking_with_unsigned_or_stale_calls(api, parameters, model_for):
+    with api() as server:
+        model = model_for(server, parameters=parameters)
+        model.answer(after())
+        assert "pay was called with" in server.bodies[0] and "budget_tokens" in server.bodies[0]
+
+        server.will(reasoning="c2lnbmVk", calls=[("pay", '{"amount": 40}')])
+        signed = after(model.answer(STREAM).opaque)
+        server.will(status=400, error="Invalid `signature` in `thinking` block")
+        assert model.answer(signed).text == "Done."
+    assert ["c2lnbmVk" in body for body in server.bodies[2:]] == [True, False]
+
+
+@pytest.mark.parametrize("api", [blocks.Anthropic, blocks.Bedrock, responses.Responses])
+def test_blocks_go_back_as_they_came(api, model_for):
+    with api() as server:
+        model = model_for(server)
+        server.will(reasoning="c2lnbmVk", text="Paying.", calls=[("pay", '{"amount": 40}')])
+        given = server.whole(server.scripts[0])
+        model.answer(after(model.answer(STREAM).opaque))
+    sent = server.sent()
+    if api is responses.Responses:
+        assert sent["input"][1:3] == given["output"][:2] and sent["store"] is False
+    else:
+        content = given.get("content") or given["output"]["message"]["content"]
+        assert sent["messages"][1]["content"][:-1] == content[:-1]
+
+
+def test_reasoning_with_nothing_after_it_is_dropped(model_for):
+    with responses.Responses() as server:
+        server.will(reasoning="c2lnbmVk", cut_off=True)
+        answer = model_for(server).answer(STREAM)
+    assert answer.cut_off and answer.opaque is None
+
+
+@pytest.mark.parametrize("api", [responses.Responses, chat.Chat])
+def test_strict_is_set_only_where_it_holds(api, model_for):
+    loose = [
+        {**CLOSED, "required": []},
+        {**CLOSED, "additionalProperties": True},
+        {**CLOSED, "properties": {"amount": {"type": "number", "default": 1}}},
+        {**CLOSED, "properties": {"amount": {"type": "object"}}},
+        {**CLOSED, "properties": {"amount": {"type": "array"}}},
+        {**CLOSED, "properties": {"amount": {}}},
+    ]
+    request = ModelRequest([ASKED], [Offer(f"t{n}", "", s) for n, s in enumerate([CLOSED, *loose])])
+    with api() as server:
+        for name, first in (("openai", True), ("openai-compatible", False)):
+            model_for(server, provider=name).answer(request)
+            marks = [bool(t.get("function", t).get("strict")) for t in server.sent()["tools"]]
+            assert marks == [first] + [False] * len(loose)
+
+
+def test_calls_that_share_an_index_stay_apart(model_for):
+    def piece(arguments, **first):
+        function = {"arguments": arguments, **({"name": "pay"} if first else {})}
+        return {"tool_calls": [{"index": 0, "function": function, **first}]}
+
+    signed = {"google": {"thought_signature": "c2lnbmVk"}}
+    with chat.Chat() as server:
+        model = model_for(server)
+        deltas = (
+            piece('{"amount":', id="a", extra_content=signed),
+            piece("0.10}"),
+            piece("", id="b"),
+        )
+        server.will(raw=chunks(*deltas))
+        answer = model.answer(STREAM)
+        assert answer.calls == [Call("pay", {"amount": Decimal("0.10")}), Call("pay")]
+        model.answer(after(answer.opaque, 2))
+    sent = server.sent()["messages"][1]["tool_calls"]
+    assert [call.get("extra_content") for call in sent] == [signed, None]
+
+
+def test_streamed_reasoning_details_are_joined(model_for):
+    text = {"type": "reasoning.text", "index": 0}
+    sealed = {"type": "reasoning.encrypted", "index": 1, "data": "AAAA"}
+    details = [{**text, "text": "Let me "}, {**text, "text": "see.", "signature": "s"}, sealed]
+    call = {"tool_calls": [{"index": 0, "id": "a", "function": {"name": "pay"}}]}
+    with chat.Chat() as server:
+        model = model_for(server, provider="openrouter")
+        server.will(raw=chunks(*({"reasoning_details": [detail]} for detail in details), call))
+        model.answer(after(model.answer(STREAM).opaque))
+    joined = {**text, "text": "Let me see.", "signature": "s"}
+    assert server.sent()["messages"][1]["reasoning_details"] == [joined, sealed]
+
+
+def test_fields_that_a_host_needs(model_for):
+    with chat.Chat() as server:
+        model_for(server, provider="deepseek").answer(after())
+        assert server.sent()["messages"][1]["reasoning_content"] == ""
+        model_for(server, provider="minimax").answer(after())
+        assert server.sent()["reasoning_split"] is True
+
+
+def test_tool_choice_goes_only_with_tools(model_for):
+    with chat.Chat() as server:
+        model = model_for(server, parameters={"tool_choice": "required"})
+        for tools in (TOOLS, ()):
+            model.answer(attrs.evolve(STREAM, tools=tools))
+    assert [server.sent(n).get("tool_choice") for n in (0, 1)] == ["required", None]
+
+
+def test_a_wait_of_over_a_minute_is_not_made(model_for):
+    with chat.Mistral() as server:
+        server.will(status=429, retry_after=3600)
+        with pytest.raises(ModelUnavailable, match="429"):
+            model_for(server, max_retries=2).answer(STREAM)
+    assert len(server.bodies) == 1
+
+
+@pytest.mark.parametrize(
+    "api", [blocks.Anthropic, blocks.Gemini, blocks.Bedrock, responses.Responses, chat.Mistral]
+)
+def test_a_stand_in_refuses_a_call_with_no_result(api, model_for):
+    request = after(count=2)
+    with api() as server, pytest.raises(ModelUnavailable, match="Refused"):
+        model_for(server).answer(attrs.evolve(request, messages=request.messages[:-1]))

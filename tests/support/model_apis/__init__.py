@@ -1,0 +1,1 @@
+"""Loopback stand-ins for the providers' APIs. Each refuses what its provider documents as wrong."""
