@@ -258,3 +258,18 @@ def test_a_decision_of_the_wrong_kind_changes_nothing(shop):
         with pytest.raises(UsageError, match="approve"):
             desk.confirm("ana", decision, operator="olga")
     assert len(desk.pending("ana")) == 1
+
+
+@pytest.mark.parametrize("amount", [Decimal("40"), Decimal("40.00"), 40.0, "40"])
+def test_a_whole_number_is_an_int(shop, amount):
+    (waiting,) = shop.desk().call("charge_card", {**MONEY, "amount": amount}, user="ana").waiting
+    assert repr(waiting.arguments[0]["value"]) == "40"
+
+
+@pytest.mark.parametrize("edit", [None, {"amount": 30}])
+def test_a_value_that_was_not_shown_asks_again(stored_shop, edit):
+    stored_shop.desk().call("charge_card", MONEY, user="ana")
+    desk = stored_shop.desk(bound={"order_id": "$user"})
+    (waiting,) = desk.confirm("ana", "approve", arguments=edit).waiting
+    assert (waiting.arguments[1]["value"], stored_shop.charge.calls) == ("ana", [])
+    assert desk.confirm("ana", "approve").status == "done"

@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from stalwart_agents import Agent, AgentFileError, load
+from stalwart_agents.testing import SourceContract
 
 
 @pytest.fixture
@@ -82,3 +83,9 @@ def test_a_module_may_be_named_like_a_standard_one(project):
 def test_a_module_that_cannot_be_used_names_both_lines(project, code, said):
     with pytest.raises(AgentFileError, match=rf"agent\.yaml:3: .*{said}"):
         load(project("a", "faulty", faulty=code))
+
+
+class TestContract(SourceContract):
+    @pytest.fixture
+    def entry(self):
+        return {"python": "support.contract_tools"}

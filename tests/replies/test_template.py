@@ -115,7 +115,7 @@ def test_a_result_kept_from_the_model_is_shown(desk, shop):
         (
             Plan("ask", [Call("pay")], ["amount", "order_id"]),
             "en",
-            "To go on I need amount (how much, in reais) and order id.",
+            "To go on, I need: amount (how much, in reais) and order id.",
         ),
         (
             Plan("ask", [Call("pay")], ["amount"], readings={"amount": [1234, Decimal("1.234")]}),

@@ -149,7 +149,6 @@ class FileKeys:
         **dict.fromkeys(
             (
                 "claims",
-                "modules",
                 "answers",
                 "tasks",
                 "triggers",

@@ -164,7 +164,8 @@ def _call(thread: Thread, event: Event, data: dict[str, Any]) -> None:
 @_on
 def _verdict(thread: Thread, event: Event, data: dict[str, Any]) -> None:
     call = _touched(thread, data)
-    call.arguments = data.get("arguments", call.arguments)
+    if "arguments" in data:
+        call.arguments, call.agreed = data["arguments"], set()
     call.origins = data.get("origins", call.origins)
     if data["effect"] == "refuse":
         call.status, call.reason = "refused", " ".join(dict.fromkeys(r[1] for r in data["reasons"]))

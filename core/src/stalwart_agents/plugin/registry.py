@@ -37,7 +37,11 @@ _COMPATIBLE = (
 )
 #: The first-party plugin that has each name, for the message when it is not installed.
 _HOMES = {
-    "tool_sources": {"python": "python", "langchain": "langgraph"},
+    "tool_sources": {
+        **{name: name for name in ("python", "mcp", "openapi", "code", "typescript")},
+        "http": "openapi",
+        "langchain": "langgraph",
+    },
     "model_providers": {
         **dict.fromkeys(_COMPATIBLE.split(), "openai"),
         **{
@@ -50,9 +54,10 @@ _HOMES = {
     "composers": {"template": "replies", "model": "replies"},
     "selectors": {"default": "selector", "embeddings": "embeddings"},
     "rule_formats": dict.fromkeys((".co", ".csv", ".tsv", ".xlsx", "folder"), "rules"),
-    "sections": {"vocabulary": "selector", "trace": "trace"},
+    "sections": {"vocabulary": "selector", "modules": "code", "trace": "trace"},
     "commands": {
         "rules": "rules",
+        "gateway": "gateway",
         "trace": "trace",
         "plan": "selector",
         "vocabulary": "selector",

@@ -12,7 +12,7 @@ from ..declare.word_checks import FIELD
 from ..errors import DecisionRefused, UsageError
 from ..journal import CallRecord, views
 from ..policy import admit
-from ..types import Reason, say
+from ..types import Call, Reason, say
 from ..values import as_text, canonical
 from . import results, stopping
 from .session import Session
@@ -87,22 +87,22 @@ def decide(
     agreed = _authority(session, call, decision, operator)
     tool = session.catalogue.tools.get(call.tool) if call.kind == "tool" else None
     voided = decision == "approve" and wait.digest and wait.digest != (tool and tool.digest[:32])
-    changed = {} if voided else _changed(session, call, edits or {})
-    if isinstance(changed, str):
-        return changed
+    edited = None if voided else _edited(session, call, edits or {})
+    if isinstance(edited, str):
+        return edited
     session.changes.durable = True
     session.add(
         "decision", call=call.id, decision=decision, operator=operator, agreed=agreed or None
     )
     if voided:
         session.close_call(call, "refused", "voided")
-    elif changed:
+    elif edited:
         session.close_call(call, "skipped", "edited")
         session.propose(
             call.run,
             call.tool,
-            {**call.arguments, **changed},
-            origins=call.origins | dict.fromkeys(changed, "edited"),
+            edited.arguments,
+            origins=edited.origins,
             agent=call.agent,
             proposer=call.proposer,
             marks=call.marks,
@@ -147,28 +147,36 @@ def _authority(
     ]
 
 
-def _changed(session: Session, call: CallRecord, edits: Mapping[str, Any]) -> dict[str, Any] | str:
-    """The edits that change something, or why they cannot be used."""
-    changed = {
-        k: v
-        for k, v in edits.items()
-        if k not in call.arguments or canonical(call.arguments[k]) != canonical(v)
-    }
-    if not changed:
-        return changed
+def _edited(session: Session, call: CallRecord, edits: Mapping[str, Any]) -> Call | str | None:
+    """The call as edited; or why the edits cannot be used; or None if they change nothing."""
+
+    def differing(values: Mapping[str, Any]) -> list[str]:
+        return [
+            n for n, value in values.items() if canonical(call.arguments.get(n)) != canonical(value)
+        ]
+
+    if not (names := differing(edits)):
+        return None
     agent = session.catalogue.agents.get(call.agent)
-    for name in changed.keys() & (agent.bound.keys() if agent else set()):
-        return say(call.run.language, "bound_edit", name=name)
-    edited = attrs.evolve(call.call, arguments={**call.arguments, **changed})
+    if bound := [name for name in names if agent and name in agent.bound]:
+        return say(call.run.language, "bound_edit", name=bound[0])
+    edited = attrs.evolve(
+        call.call,
+        arguments={**call.arguments, **edits},
+        origins=call.origins | dict.fromkeys(names, "edited"),
+    )
     verdict = admit(session.catalogue, session.state(call.run), edited)
     if verdict.effect == "refuse":
         return verdict.reasons[0].text
-    settled = verdict.call.arguments  # "40" for 40 is no edit
-    return {
-        k: v
-        for k, v in changed.items()
-        if canonical(settled.get(k)) != canonical(call.arguments.get(k))
-    }
+    # What the person did not edit stays as shown, for the gate to notice any change in it.
+    settled = {name: verdict.call.arguments.get(name) for name in names}
+    if not (names := differing(settled)):  # "40" for 40 is no edit
+        return None
+    arguments = {n: v for n, v in (call.arguments | settled).items() if n in verdict.call.arguments}
+    origins = call.origins | {name: verdict.call.origins.get(name, "edited") for name in names}
+    return attrs.evolve(
+        edited, arguments=arguments, origins={name: origins[name] for name in arguments}
+    )
 
 
 def expire(session: Session) -> None:

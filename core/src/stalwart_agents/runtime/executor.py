@@ -15,7 +15,7 @@ from ..errors import StateConflict, ToolUnavailable
 from ..journal import CallRecord, Changes, Contended, KeyState, Run, Share
 from ..policy import admit, check, looks, reservations
 from ..types import Call, Reason, State, Verdict, reason, say, strictest_first
-from ..values import canonical, plain, to_json
+from ..values import canonical, encode, plain, to_json
 from . import confirmations, invocation, results
 from .session import Session
 
@@ -138,7 +138,9 @@ def _decide(
         entry["used"] = dict(state.counters)
     if verdict is not gate:
         entry["gate"] = [gate.effect, gate.by]
-    unmet = [why for why in verdict.reasons if why.code not in call.agreed]
+    # A changed default or bound value makes it another call than the one that was approved.
+    agreed = call.agreed if entry["arguments"] is None else set()
+    unmet = [why for why in verdict.reasons if why.code not in agreed]
     shares = [Share(r.counter, r.amount, r.most) for r in verdict.reservations if not r.local]
     shares += results.store_marks(session, verdict.call, tool)
     goes = send and verdict.effect != "refuse" and not unmet and tool.function
@@ -281,7 +283,7 @@ def _entry(call: CallRecord, verdict: Verdict) -> dict[str, Any]:
         "rules": [dict(rule) for rule in verdict.rules] or None,
         "facts": facts or None,
         "arguments": settled.arguments
-        if to_json(settled.arguments) != to_json(call.arguments)
+        if encode(settled.arguments) != encode(call.arguments)
         else None,
         "origins": settled.origins if settled.origins != call.origins else None,
     }

@@ -10,6 +10,7 @@ from .doubles import FakeClock, ScriptedModel, StubTool
 if TYPE_CHECKING:
     from .composer_contract import ComposerContract
     from .provider_contract import ProviderContract
+    from .source_contract import SourceContract
     from .storage_contract import StorageContract
 
 __all__ = [
@@ -17,6 +18,7 @@ __all__ = [
     "FakeClock",
     "ProviderContract",
     "ScriptedModel",
+    "SourceContract",
     "StorageContract",
     "StubTool",
     "assert_called",

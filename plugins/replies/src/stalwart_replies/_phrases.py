@@ -29,7 +29,7 @@ _PHRASES = {
         "This waits for an operator with the role {role}.",
         "Isto aguarda um operador com o papel {role}.",
     ),
-    "ask": ("To go on I need {what}.", "Para continuar, preciso de {what}."),
+    "ask": ("To go on, I need: {what}.", "Para continuar, preciso de: {what}."),
     "readings": ("For {name}, did you mean {values}?", "Em {name}, você quis dizer {values}?"),
     "ask_more": ("Could you tell me more?", "Pode me dar mais detalhes?"),
     "choose": ("Which of these do you mean?", "Qual destas opções você quer?"),

@@ -1,0 +1,183 @@
+"""A `code:` entry. The project's code is never imported outside the sandbox, even to list it."""
+
+from __future__ import annotations
+
+import functools
+import shutil
+import tempfile
+import weakref
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import stalwart_agents
+import stalwart_python
+from stalwart_agents import AgentFileError, Context, OutcomeUnknown, Tool, ToolSaid
+from stalwart_agents.plugin import Place, Problem, SourceEntry, digest
+
+from . import _sandbox
+from ._keys import Entry, Modules
+
+_TEXT = {"type": "string"}
+_PATH = {**_TEXT, "description": "A path within the working folder."}
+_CHANGES: dict[str, Any] = {"writes": True, "working": True, "undo": "none"}
+#: Name -> description, arguments and words.
+_FILE_TOOLS: dict[str, tuple[str, dict[str, Any], dict[str, Any]]] = {
+    "list_files": ("List the files in the working folder.", {}, {}),
+    "read_file": ("Read a text file in the working folder.", {"path": _PATH}, {}),
+    "write_file": (
+        "Write a text file in the working folder.",
+        {"path": _PATH, "text": _TEXT},
+        {**_CHANGES, "retry_safe": True},
+    ),
+    "delete_file": ("Delete a file in the working folder.", {"path": _PATH}, _CHANGES),
+}
+
+
+def tools(entry: SourceEntry) -> Iterator[Tool]:
+    keys = entry.read(Entry)
+    if why := _sandbox.missing():
+        raise AgentFileError(
+            Problem(entry.place, "code cannot run here, since there is no sandbox", why)
+        )
+    if keys.limits.seconds >= entry.settings.tool_timeout_seconds:
+        raise AgentFileError(
+            Problem(
+                entry.place,
+                "limits.seconds must be below settings.tool_timeout_seconds",
+                "change one",
+            )
+        )
+    box = _Box(entry, keys)
+    for name, (description, properties, words) in _FILE_TOOLS.items() if keys.files else ():
+        yield Tool(
+            name,
+            description,
+            _object(properties),
+            functools.partial(box.built_in, name),
+            place=entry.place,
+            **words,
+        )
+    if keys.run_python:
+        modules = sorted(map(str, entry.sections.get("modules", Modules()).names))
+        about = (
+            "Run Python in the working folder, with no network. Gives what it prints, and "
+            "the value "
+            f"of its last line. It may import: {', '.join(modules) or 'nothing'}."
+        )
+        run = functools.partial(box.run_python, modules)
+        yield Tool(
+            "run_python", about, _object({"code": _TEXT}), run, place=entry.place, **_CHANGES
+        )
+    for name in keys.code:
+        yield from box.functions(name)
+
+
+def _object(properties: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
+
+
+class _Box:
+    def __init__(self, entry: SourceEntry, keys: Entry) -> None:
+        self.entry, self.limits = entry, keys.limits
+        if keys.folder:
+            self.root = (entry.folder / keys.folder).absolute()
+        else:
+            self.root = Path(tempfile.mkdtemp(prefix="stalwart-code-"))
+            entry.on_close(weakref.finalize(self, shutil.rmtree, self.root, ignore_errors=True))
+
+    def built_in(self, job: str, context: Context, /, **arguments: Any) -> Any:
+        return self._ask(self._folder(context), job, arguments, {})[0]
+
+    def run_python(self, modules: list[str], context: Context, /, code: str) -> Any:
+        value, printed = self._ask(
+            self._folder(context), "run_python", {"code": code, "modules": modules}, {}
+        )
+        return {"printed": printed, "value": value}
+
+    def functions(self, name: str) -> Iterator[Tool]:
+        module, shown, file = self._project(name)
+        try:
+            with tempfile.TemporaryDirectory() as scratch:
+                found, _ = self._ask(Path(scratch), "describe", {"module": module}, shown)
+        except ToolSaid as said:
+            raise AgentFileError(
+                Problem(self.entry.place, f"'{name}' cannot be used in the sandbox: {said}")
+            ) from None
+        for one in found:
+            place = Place(str(file), one["line"])
+            if one["words"].get("working"):
+                raise AgentFileError(
+                    Problem(
+                        place, f"tool '{one['name']}' may not say 'working'", "use an 'allow' rule"
+                    )
+                )
+            run = functools.partial(self._call, module, shown, one["name"])
+            yield Tool(
+                one["name"],
+                parameters=one["parameters"],
+                function=run,
+                returns=one["returns"],
+                place=place,
+                **one["words"],
+            )
+
+    def _call(
+        self, module: str, shown: Mapping[str, Path], name: str, context: Context, /, **given: Any
+    ) -> Any:
+        # Secrets stay outside: with no network, the code has no use for them.
+        told = {key: getattr(context, key) for key in ("user", "thread", "call_id", "context")}
+        return self._ask(
+            self._folder(context),
+            "call",
+            {"module": module, "name": name, "given": given, "context": told},
+            shown,
+        )[0]
+
+    def _project(self, name: str) -> tuple[str, dict[str, Path], Path]:
+        """Only the file, or its package, is shown: the project's folder may hold keys and the
+        journal.
+        """
+        folder, module = self.entry.folder.absolute(), str(name)
+        if name.endswith(".py"):
+            folder, module = (folder / name).parent, Path(name).stem
+        path = folder.joinpath(*module.split("."))
+        file = next((f for f in (path / "__init__.py", Path(f"{path}.py")) if f.is_file()), None)
+        if file is None or not all(part.isidentifier() for part in module.split(".")):
+            raise AgentFileError(
+                Problem(
+                    self.entry.place,
+                    f"there is no module '{name}' in {folder}",
+                    "name a .py file or a module there",
+                )
+            )
+        top = file.relative_to(folder).parts[0]
+        ours = {
+            f"/.sandbox/packages/{p.__name__}": Path(str(p.__file__)).parent
+            for p in (stalwart_agents, stalwart_python)
+        }
+        return module, {f"/.sandbox/project/{top}": folder / top, **ours}, file
+
+    def _folder(self, context: Context) -> Path:
+        folder = self.root / digest([context.user, context.thread])[:32]
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return folder
+
+    def _ask(
+        self, folder: Path, job: str, arguments: Mapping[str, Any], shown: Mapping[str, Path]
+    ) -> tuple[Any, str]:
+        answer, printed = _sandbox.run(
+            {"job": job, "arguments": arguments}, folder, self.limits, shown
+        )
+        if "said" in answer:
+            raise ToolSaid(answer["said"])
+        if "unknown" in answer and job == "call":
+            raise OutcomeUnknown
+        if "error" in answer:
+            raise RuntimeError(f"in the sandbox:\n{answer['error']}")
+        return answer["result"], printed
