@@ -178,3 +178,23 @@ def test_a_stand_in_refuses_a_call_with_no_result(api, model_for):
     request = after(count=2)
     with api() as server, pytest.raises(ModelUnavailable, match="Refused"):
         model_for(server).answer(attrs.evolve(request, messages=request.messages[:-1]))
+
+
+@pytest.mark.parametrize("api", [chat.Chat, chat.Mistral])
+def test_arguments_that_come_as_an_object_are_exact(api, model_for):
+    arguments = {"amount": Decimal("12345678901234567.89")}
+    call = {"index": 0, "id": "theirs001", "function": {"name": "pay", "arguments": arguments}}
+    with api() as server:
+        model = model_for(server)
+        server.will(calls=[("pay", arguments)])
+        server.will(raw=[server.envelope(server.scripts[0], **chunks({"tool_calls": [call]})[0])])
+        for request in (after(), STREAM):
+            assert model.answer(request).calls == [Call("pay", arguments)]
+
+
+def test_a_dummy_key_leaves_an_error_readable(model_for, monkeypatch):
+    monkeypatch.setenv("TEST_MODEL_KEY", "x")
+    with chat.Chat() as server:
+        server.will(status=400, error="max_tokens is too large for x")
+        with pytest.raises(ModelUnavailable, match=r"max_tokens is too large for \*\*\*"):
+            model_for(server).answer(STREAM)

@@ -105,7 +105,8 @@ class Provider(ABC):
 
     def unavailable(self, cause: str) -> ModelUnavailable:
         for secret in sorted(filter(None, self.secrets.copy()), key=len, reverse=True):
-            cause = cause.replace(secret, "***")
+            edge = r"\b" * (len(secret) < 8 and secret.isalnum())  # a dummy key, such as "x"
+            cause = re.sub(edge + re.escape(secret) + edge, "***", cause)
         cause = re.sub(r"(?<=://)[^/\s]*@", "", cause[:2000])
         return ModelUnavailable(f"{self.name}: {cause.removeprefix(f'{self.name}: ')}")
 
@@ -258,7 +259,8 @@ class ExactBodies:
         """What the SDK has read: one JSON document, or one for each line or event of a stream."""
         body = b"".join(self._now.get()["chunks"])
         text = self._httpx.Response(200, headers=self.headers(), content=body).content.decode()
-        text, found, at = re.sub(r"(?m)^(data:|(event|id|retry)?:[^\n]*)", "", text), [], 0
+        text = re.sub(r"(?ms)^(data: ?\[DONE\].*|data:|(event|id|retry)?:[^\n]*)", "", text)
+        found, at = [], 0
         decoder, start = json.JSONDecoder(parse_float=Decimal), re.compile(r"\S")
         while first := start.search(text, at):
             document, at = decoder.raw_decode(text, first.start())
@@ -266,7 +268,8 @@ class ExactBodies:
         return found
 
     def _write(self, request: Any) -> None:
-        fields = self._now.get()["fields"]
+        if not (fields := self._now.get()["fields"]):
+            return
         body = to_json({**json.loads(b"".join(request.stream)), **fields}).encode()
         request.stream = self._httpx.ByteStream(body)
         request.headers["Content-Length"] = str(len(body))

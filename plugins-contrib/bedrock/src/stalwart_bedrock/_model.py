@@ -60,7 +60,8 @@ class BedrockModel(Provider):
         return super().client()
 
     def connect(self, key: str | None, closing: ExitStack) -> Any:
-        session = boto3.Session(region_name=self.parameters.get("region"))
+        region = self.parameters.get("region") or os.environ.get("AWS_REGION") or None
+        session = boto3.Session(region_name=region)
         if not key:
             self._credentials = session.get_credentials()
             if not self._credentials:
@@ -68,8 +69,7 @@ class BedrockModel(Provider):
                     f"bedrock needs credentials: set {_TOKEN}, or AWS_ACCESS_KEY_ID and "
                     f"AWS_SECRET_ACCESS_KEY, or AWS_PROFILE"
                 )
-        region = session.region_name or os.environ.get("AWS_REGION")
-        if not region:
+        if not session.region_name:
             raise self.unavailable("it needs a region: set AWS_REGION, or the parameter 'region'")
         options: dict[str, Any] = {"signature_version": UNSIGNED} if key else {}
         if self.max_retries is not None:
@@ -80,9 +80,7 @@ class BedrockModel(Provider):
             max_pool_connections=100,
             **options,
         )
-        client: Any = session.client(
-            "bedrock-runtime", region, endpoint_url=self.base_url, config=config
-        )
+        client: Any = session.client("bedrock-runtime", endpoint_url=self.base_url, config=config)
 
         def finish(params: dict[str, Any], context: dict[str, Any], **_: Any) -> None:
             body = {**json.loads(params["body"]), "messages": context["exact"]}

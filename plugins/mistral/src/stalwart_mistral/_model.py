@@ -14,6 +14,7 @@ from mistralai.client.chat import Chat
 from stalwart_agents import Message
 from stalwart_agents.plugin import (
     Answer,
+    ExactBodies,
     ModelRequest,
     ModelSettings,
     Provider,
@@ -32,12 +33,14 @@ class MistralModel(Provider):
     def __init__(self, settings: ModelSettings) -> None:
         super().__init__(settings)
         self.only_parameters(inspect.signature(Chat.complete).parameters)
+        self._bodies = ExactBodies(httpx2)
 
     def connect(self, key: str | None, closing: ExitStack) -> Mistral:
         client = Mistral(
             api_key=key,
             server_url=self.base_url and self.base_url.removesuffix("/v1"),  # the SDK adds it
             timeout_ms=math.ceil(self.timeout * 1000),
+            client=closing.enter_context(httpx2.Client(event_hooks=self._bodies.hooks)),
         )
         closing.enter_context(client)
         return client
@@ -48,16 +51,17 @@ class MistralModel(Provider):
         if request.tools:
             keywords["tools"] = function_tools(request)
         send = client.chat.stream if request.on_text else client.chat.complete
-        # The SDK's own retries are bounded by time, and cannot be counted.
-        sent = self.retrying(lambda: send(**keywords), httpx2.TransportError)
         found = _Gathered()
-        if not request.on_text:
-            found.add(sent, "message")
-        else:
-            with sent:
-                for event in sent:
-                    if text := found.add(event.data, "delta"):
-                        request.on_text(text)
+        with self._bodies.exchange({}):  # arguments may come as an object
+            # The SDK's own retries are bounded by time, and cannot be counted.
+            sent = self.retrying(lambda: send(**keywords), httpx2.TransportError)
+            if request.on_text:
+                with sent:
+                    for choice in (choice for event in sent for choice in event.data.choices):
+                        if text := _text(_chunks(choice.delta.model_dump(by_alias=True))):
+                            request.on_text(text)
+            for body in self._bodies.documents():
+                found.add(body, "delta" if request.on_text else "message")
         thought = any(chunk["type"] == "thinking" for chunk in found.content)
         return Answer(
             _text(found.content),
@@ -78,24 +82,23 @@ class _Gathered:
         self.usage: dict[str, Any] = {}
         self.reason: str | None = None
 
-    def add(self, piece: Any, field: str) -> str:
-        """Gives the text that the piece adds."""
-        body = piece.model_dump(by_alias=True)
+    def add(self, body: dict[str, Any], field: str) -> None:
         self.usage = body.get("usage") or self.usage
         if not body["choices"]:
-            return ""
+            return
         choice = body["choices"][0]
         self.reason = choice.get("finish_reason") or self.reason
         for call in choice[field].get("tool_calls") or ():
-            if call["function"]["name"]:
+            if call["function"].get("name"):
                 self.calls.append(call["function"])
             else:
                 self.calls[-1]["arguments"] += call["function"]["arguments"]
-        content = choice[field].get("content") or []
-        chunks = [{"type": "text", "text": content}] if isinstance(content, str) else content
-        text = _text(chunks)
-        _join(self.content, chunks)
-        return text
+        _join(self.content, _chunks(choice[field]))
+
+
+def _chunks(said: dict[str, Any]) -> list[dict[str, Any]]:
+    content = said.get("content") or []
+    return [{"type": "text", "text": content}] if isinstance(content, str) else content
 
 
 def _join(chunks: list[dict[str, Any]], more: list[dict[str, Any]]) -> None:

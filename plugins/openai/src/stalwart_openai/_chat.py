@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
 from typing import Any
 
 from stalwart_agents import Message
@@ -14,13 +13,14 @@ from stalwart_agents.plugin import (
     function_call,
     in_order,
     read_call,
+    to_json,
 )
 
 _REASONING = ("reasoning_content", "reasoning_details")
 _FAULTS = ("content_filter", "error", "insufficient_system_resource")
 
 
-def ask(model: Provider, client: Any, request: ModelRequest, tools: list[dict[str, Any]]) -> Answer:
+def send(model: Provider, client: Any, request: ModelRequest, tools: list[dict[str, Any]]) -> None:
     system, history = conversation(request)
     messages = [{"role": "system", "content": system}] if system else []
     messages += [_message(message, model.name) for message in history]
@@ -32,24 +32,27 @@ def ask(model: Provider, client: Any, request: ModelRequest, tools: list[dict[st
     )
     if request.on_text:
         with sent:
-            body = _gather(sent, request.on_text)
-    else:
-        body = sent.to_dict(warnings=False)
+            for chunk in sent:
+                for choice in chunk.to_dict(warnings=False).get("choices") or ():
+                    if text := _text(choice.get("delta") or {}):
+                        request.on_text(text)
+
+
+def read(model: Provider, body: dict[str, Any]) -> Answer:
     if body.get("error"):
         raise model.unavailable(f"the host answered with an error: {body['error']}")
     choice, usage = body["choices"][0], body.get("usage") or {}
-    said, reason = choice["message"], choice.get("finish_reason")
+    said, reason = choice["message"], choice.get("finish_reason", "stop")
     calls = said.get("tool_calls") or []
     reasoning = {name: said[name] for name in _REASONING if said.get(name)}
     extras = [{"call": call.get("extra_content")} for call in calls]
-    # Hosts have many words for a normal end, and some give none unless they stream.
-    whole = () if reason in (*_FAULTS, "length") else (reason or "stop",)
+    whole = () if reason in _FAULTS else (reason,)  # hosts have many words for a normal end
     return Answer(
         _text(said),
         [read_call(call["function"]["name"], call["function"].get("arguments")) for call in calls],
         usage.get("prompt_tokens") or 0,
         usage.get("completion_tokens") or 0,
-        model.ended(reason if request.on_text else reason or "stop", whole, ("length",)),
+        model.ended(reason, whole, ("length",)),
         {"chat": [reasoning, *extras]} if reasoning or any(e["call"] for e in extras) else None,
     )
 
@@ -76,17 +79,15 @@ def _message(message: Message, host: str) -> dict[str, Any]:
     return found
 
 
-def _gather(chunks: Iterable[Any], on_text: Callable[[str], None]) -> dict[str, Any]:
+def gather(chunks: list[dict[str, Any]]) -> dict[str, Any]:
     said: dict[str, Any] = {"content": "", "reasoning_content": "", "reasoning_details": []}
     calls: list[dict[str, Any]] = []
     usage = reason = None
-    for chunk in (item.to_dict(warnings=False) for item in chunks):
+    for chunk in chunks:
         usage = chunk.get("usage") or (chunk.get("x_groq") or {}).get("usage") or usage
         for choice in chunk.get("choices") or ():
             delta, reason = choice.get("delta") or {}, choice.get("finish_reason") or reason
-            if text := _text(delta):
-                said["content"] += text
-                on_text(text)
+            said["content"] += _text(delta)
             said["reasoning_content"] += delta.get("reasoning_content") or ""
             for detail in delta.get("reasoning_details") or ():
                 _add_detail(said["reasoning_details"], detail)
@@ -113,5 +114,6 @@ def _add_call(calls: list[dict[str, Any]], piece: dict[str, Any]) -> None:
     if call is None or (key and call["id"] and key != call["id"] and function.get("name")):
         calls.append(call := {"index": index, "id": key, "function": {"name": "", "arguments": ""}})
     call["function"]["name"] = function.get("name") or call["function"]["name"]
-    call["function"]["arguments"] += function.get("arguments") or ""
+    more = function.get("arguments") or ""
+    call["function"]["arguments"] += more if isinstance(more, str) else to_json(more)
     call["extra_content"] = piece.get("extra_content") or call.get("extra_content")

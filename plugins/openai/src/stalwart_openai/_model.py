@@ -11,7 +11,14 @@ import attrs
 import httpx2
 import openai
 
-from stalwart_agents.plugin import Answer, ModelRequest, ModelSettings, Provider, function_tools
+from stalwart_agents.plugin import (
+    Answer,
+    ExactBodies,
+    ModelRequest,
+    ModelSettings,
+    Provider,
+    function_tools,
+)
 
 from . import _chat, _responses
 from ._hosts import HOSTS
@@ -44,6 +51,7 @@ class OpenAIModel(Provider):
             self.parameters[limit] = self.parameters.pop("max_tokens")
         if self.name == "minimax":  # or its thinking comes as part of the text
             self.parameters.setdefault("reasoning_split", True)
+        self._bodies = ExactBodies(httpx2)
 
     def connect(self, key: str | None, closing: ExitStack) -> openai.OpenAI:
         # The SDK reads these from OPENAI_* variables, whoever the host is.
@@ -64,7 +72,7 @@ class OpenAIModel(Provider):
             if self.max_retries is None
             else self.max_retries,
             http_client=openai.DefaultHttpxClient(
-                event_hooks={"request": [own_headers]}, follow_redirects=False
+                event_hooks={**self._bodies.hooks, "request": [own_headers]}, follow_redirects=False
             ),
         )
         return closing.enter_context(client)
@@ -74,5 +82,9 @@ class OpenAIModel(Provider):
         for function in (tool["function"] for tool in tools):
             if self.name == "openai" and qualifies(function["parameters"]):
                 function["strict"] = True
-        ask = _responses.ask if self._api == "responses" else _chat.ask
-        return ask(self, client, request, tools)
+        api = _responses if self._api == "responses" else _chat
+        with self._bodies.exchange({}):  # some hosts give arguments as an object, not as text
+            api.send(self, client, request, tools)
+            documents = self._bodies.documents()
+        answer: Answer = api.read(self, api.gather(documents) if request.on_text else documents[0])
+        return answer

@@ -18,7 +18,7 @@ from stalwart_agents.plugin import (
 _ENDS = ("response.completed", "response.incomplete", "response.failed")
 
 
-def ask(model: Provider, client: Any, request: ModelRequest, tools: list[dict[str, Any]]) -> Answer:
+def send(model: Provider, client: Any, request: ModelRequest, tools: list[dict[str, Any]]) -> None:
     system, history = conversation(request)
     keywords: dict[str, Any] = {"instructions": system} if system else {}
     if tools:  # left out, `strict` would be true
@@ -30,24 +30,27 @@ def ask(model: Provider, client: Any, request: ModelRequest, tools: list[dict[st
         extra_body={"store": False, **model.parameters_for(request)},
         **keywords,
     )
-    if not request.on_text:
-        return _read(model, sent.to_dict(warnings=False))
-    body: dict[str, Any] = {"output": []}
+    if request.on_text:
+        with sent:
+            for event in sent:
+                if event.type in ("response.output_text.delta", "response.refusal.delta"):
+                    request.on_text(event.delta)
+
+
+def gather(events: list[dict[str, Any]]) -> dict[str, Any]:
+    body: dict[str, Any] = {}
     finished = []
-    with sent:
-        for event in (item.to_dict(warnings=False) for item in sent):
-            if event["type"] in ("response.output_text.delta", "response.refusal.delta"):
-                request.on_text(event["delta"])
-            elif event["type"] == "response.output_item.done":
-                finished.append(event["item"])
-            elif event["type"] in _ENDS:
-                body = event["response"]
-            elif event["type"] == "error":
-                body["error"] = event.get("message")
-    return _read(model, {**body, "output": body.get("output") or finished})
+    for event in events:
+        if event["type"] == "response.output_item.done":
+            finished.append(event["item"])
+        elif event["type"] in _ENDS:
+            body = event["response"]
+        elif event["type"] == "error":
+            body["error"] = event.get("message")
+    return {**body, "output": body.get("output") or finished}
 
 
-def _read(model: Provider, body: dict[str, Any]) -> Answer:
+def read(model: Provider, body: dict[str, Any]) -> Answer:
     if body.get("error"):
         raise model.unavailable(f"the host answered with an error: {body['error']}")
     items, usage = body["output"], body.get("usage") or {}
