@@ -1,0 +1,146 @@
+"""One call: sending it at most once, and saying truly what came of it."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import json
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import httpx2
+from mcp import MCPError, types
+from mcp.shared.exceptions import SessionNotFoundError
+
+from stalwart_agents import Context, OutcomeUnknown, ToolSaid
+from stalwart_agents.plugin import from_json, to_json
+
+from ._connection import Connection
+from ._keys import Unsent
+from ._pool import Pool
+from ._transports import Exchange, exchange
+from .relay import STATUS, on_progress
+
+#: Errors that a server gives before it runs a tool.
+_TURNED_AWAY = (types.INVALID_PARAMS, types.METHOD_NOT_FOUND)
+_NEVER_CONNECTED = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout)
+
+
+class Sending:
+    def __init__(
+        self,
+        pool: Pool,
+        name: str,
+        arguments: dict[str, Any],
+        meta: Any,
+        objection: Callable[[Connection], str | None],
+    ) -> None:
+        self.pool, self.name, self.arguments, self.meta = pool, name, arguments, meta
+        self.objection = objection
+        #: True while the server may have the call.
+        self.sent = False
+
+    async def result(self, context: Context, seconds: float) -> Any:
+        """Raises ToolSaid where the server surely did not act, and else OutcomeUnknown."""
+        options = self.pool.options
+        try:
+            async with asyncio.timeout(seconds):
+                answer = await self._with_one_retry(context)
+        except TimeoutError:
+            why = f"no {'answer' if self.sent else 'connection'} came in {seconds:.3g} s"
+        except Unsent as fault:
+            why = str(fault)
+        else:
+            return _data(answer, options.scrubbed)
+        if self.sent:
+            raise OutcomeUnknown(f"{self.name} was sent to its MCP server, but {why}") from None
+        raise ToolSaid(f"The MCP server did not run {self.name}: {why}.") from None
+
+    async def _with_one_retry(self, context: Context) -> Any:
+        headers = self.pool.options.headers(context.secrets)
+        for _ in range(2):
+            async with self.pool.of(context.user, context.secrets) as connection:
+                call = Exchange(headers)
+                try:
+                    return await self._send(connection, call)
+                except SessionNotFoundError:
+                    self.sent = False
+                    connection.close()
+                except Exception as error:
+                    self._judge(error, connection, call)
+                    raise Unsent(connection.explain(error)) from None
+        raise Unsent("it lost a new session as well (HTTP 404)")
+
+    async def _send(self, connection: Connection, call: Exchange) -> Any:
+        await connection.list()
+        if self.objection(connection):
+            await connection.list(force=True)
+            if why := self.objection(connection):
+                if self.pool.lister:
+                    self.pool.lister.line.stale = True
+                raise Unsent(why)
+        if not connection.alive:
+            raise Unsent("the connection has closed")
+        listener = on_progress.get()
+
+        async def progress(progress: float, total: float | None, message: str | None) -> None:
+            if listener:
+                await listener(progress, total)
+
+        token, self.sent = exchange.set(call), True
+        try:
+            # Not Client.call_tool, which sends a call again when the server asks it to.
+            return await connection.client.session.call_tool(
+                self.name,
+                self.arguments,
+                progress_callback=progress if listener else None,
+                meta=self.meta,
+                allow_input_required=True,
+            )
+        finally:
+            exchange.reset(token)
+
+    def _judge(self, error: Exception, connection: Connection, call: Exchange) -> None:
+        code, status = error.code if isinstance(error, MCPError) else None, call.status
+        if status is None:
+            untouched = code in _TURNED_AWAY or isinstance(error.__cause__, _NEVER_CONNECTED)
+        else:
+            untouched = 400 <= status < 500 or (status < 300 and code in _TURNED_AWAY)
+        # Some servers answer 400, and not 404, for a session that they have lost.
+        lost = connection.line.last_status == 400 and code not in _TURNED_AWAY
+        if lost or code == types.CONNECTION_CLOSED:
+            connection.line.stale = True
+            if lost or connection.users == 1:
+                connection.close()
+        self.sent = self.sent and not untouched
+
+
+def _data(answer: Any, scrubbed: Callable[[Any], Any]) -> Any:
+    if not isinstance(answer, types.CallToolResult):
+        if not answer.input_requests:
+            raise OutcomeUnknown("the MCP server asked for the call to be sent again")
+        raise ToolSaid("The MCP server asked for input that an agent cannot give.") from None
+    texts = [block.text for block in answer.content if isinstance(block, types.TextContent)]
+    if answer.is_error:
+        said = scrubbed("\n".join(texts)) or "The MCP server reported an error."
+        if (answer.meta or {}).get(STATUS) in ("unknown", "running"):
+            raise OutcomeUnknown(said)
+        raise ToolSaid(said) from None
+    return scrubbed(_value(answer, texts))
+
+
+def _value(answer: types.CallToolResult, texts: list[str]) -> Any:
+    spelled = None
+    if len(texts) == 1 and texts[0].lstrip().startswith(("{", "[")):
+        with contextlib.suppress(ValueError):
+            spelled = from_json(texts[0])
+    if (structured := answer.structured_content) is not None:
+        # The SDK reads fractions as floats. The same data in the text has every digit.
+        same = spelled is not None and json.loads(to_json(spelled)) == structured
+        return spelled if same else structured
+    if len(texts) == len(answer.content) == 1:
+        return spelled if isinstance(spelled, Mapping | list) else texts[0]
+    blocks = [
+        one.model_dump(by_alias=True, mode="json", exclude_none=True) for one in answer.content
+    ]
+    return {"content": blocks} if blocks else None
