@@ -1,0 +1,45 @@
+"""What an operator does from the command line: list the waiting calls, and decide one."""
+
+from __future__ import annotations
+
+import json
+
+from stalwart_agents import StateConflict, UsageError
+from stalwart_agents.plugin import echo
+
+from ._file import Gateway
+from ._wording import details, one_line
+
+
+def _need_storage(gateway: Gateway) -> None:
+    if not gateway.keys.stored:
+        raise UsageError(
+            "a running gateway's calls are only in its memory: add 'storage: sqlite:///gateway.db'"
+        )
+
+
+def pending(gateway: Gateway, as_json: bool) -> None:
+    _need_storage(gateway)
+    waits = gateway.agent.pending_all()
+    if as_json:
+        echo(json.dumps([wait.to_dict() for wait in waits]))
+        return
+    for wait in waits:
+        echo(f"{wait.id}  {wait.user}  {one_line(wait.wording)}  (for {wait.by})")
+        for line in [*details(wait), f"decide: {', '.join(wait.decisions)}"]:
+            echo(f"  {line}")
+    if not waits:
+        echo("Nothing waits.")
+
+
+def decide(gateway: Gateway, decision: str, wait_id: str, operator: str, as_json: bool) -> bool:
+    """Whether it went as decided."""
+    _need_storage(gateway)
+    wait = next((one for one in gateway.agent.pending_all() if one.id == wait_id), None)
+    if not wait:
+        raise StateConflict(f"no call '{wait_id}' waits; list those that do with --pending")
+    reply = gateway.agent.confirm(
+        wait.user, decision, id=wait.id, thread=wait.thread, operator=operator
+    )
+    echo(json.dumps(reply.to_dict()) if as_json else reply.text)
+    return reply.status not in ("refused", "failed") or decision == "failed"

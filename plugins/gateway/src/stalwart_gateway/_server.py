@@ -1,0 +1,135 @@
+"""The MCP server that one client sees."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import contextvars
+import logging
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+from mcp import MCPError, types
+from mcp.server import Server, ServerRequestContext
+from mcp.server.stdio import stdio_server
+from mcp.types.version import MODERN_PROTOCOL_VERSIONS
+
+from stalwart_agents import StalwartError, UsageError
+from stalwart_agents.plugin import plain
+from stalwart_mcp.relay import AUDIENCE, RECEIPT, on_progress
+
+from . import _wording
+from ._calls import Answer, Outcome, Request
+from ._file import Gateway
+
+T = TypeVar("T")
+Context = ServerRequestContext[Any, Any]
+
+_log = logging.getLogger("stalwart.gateway")
+
+_QUESTION = "confirm"
+
+
+class Front:
+    def __init__(self, gateway: Gateway, client: str) -> None:
+        self.gateway, self.client = gateway, client
+        # Its own threads, so that one client's slow calls hold up no other client.
+        self._threads = ThreadPoolExecutor(32, "stalwart-gateway")
+        self.server: Server[Any] = Server(
+            "stalwart-gateway",
+            version="0.1.0",
+            on_list_tools=self._list,
+            on_call_tool=self._call,
+            get_tool_input_schema=self._schema,
+        )
+
+    def close(self) -> None:
+        """Waits for the calls that have started."""
+        self._threads.shutdown(cancel_futures=True)
+
+    async def over_stdio(self) -> None:
+        async with stdio_server() as (read, write):
+            await self.server.run(read, write, self.server.create_initialization_options())
+
+    async def _in_thread(self, work: Callable[..., T], *arguments: Any) -> T:
+        loop, context = asyncio.get_running_loop(), contextvars.copy_context()
+        try:
+            return await loop.run_in_executor(self._threads, context.run, work, *arguments)
+        except UsageError as error:
+            raise MCPError(types.INVALID_PARAMS, str(error)) from None
+        except StalwartError as error:
+            _log.error("a request of %s failed: %s", self.client, error)
+            raise MCPError(types.INTERNAL_ERROR, "The gateway failed; see its log.") from None
+
+    def _schema(self, name: str) -> dict[str, Any] | None:
+        catalogue = self.gateway.agent.catalogue
+        if not catalogue.may_call(self.client, name):
+            return None
+        return _wording.input_schema(catalogue.tools[name], catalogue.agents[self.client].bound)
+
+    async def _list(self, context: Context, params: object) -> types.ListToolsResult:
+        gateway = self.gateway
+        await self._in_thread(gateway.agent.refresh)
+        catalogue = gateway.agent.catalogue
+        meta = {AUDIENCE: gateway.audience(self.client)} if gateway.keys.receipts else None
+        own = catalogue.agents[self.client]
+        tools = [tool for tool in catalogue.offered(self.client) if own.is_trusted_with(tool)]
+        return types.ListToolsResult(
+            tools=[_wording.listed(tool, own.bound, own.defaults, meta) for tool in tools]
+        )
+
+    async def _call(
+        self, context: Context, params: types.CallToolRequestParams
+    ) -> types.CallToolResult | types.InputRequiredResult:
+        try:
+            request = Request(self.gateway, self.client, params.name, plain(params.arguments or {}))
+        except ValueError as fault:
+            raise MCPError(types.INVALID_PARAMS, f"The arguments cannot be used: {fault}") from None
+        meta: Any = context.meta or {}
+        on_progress.set(_progress(context) if meta.get("progress_token") is not None else None)
+        outcome = await self._in_thread(request.make, meta.get(RECEIPT), _answer(params))
+        while (wait := outcome.question) and _can_ask(context):
+            form = _wording.question(wait)
+            if context.protocol_version in MODERN_PROTOCOL_VERSIONS:
+                # The id needs no seal: it counts only for the call that waits under it, and once.
+                return types.InputRequiredResult(
+                    input_requests={_QUESTION: types.ElicitRequest(params=form)},
+                    request_state=wait.id,
+                )
+            try:
+                said = await context.session.elicit_form(
+                    form.message, form.requested_schema, context.request_id
+                )
+            except (MCPError, ValueError):  # nobody answered, so it keeps waiting
+                break
+            answer = Answer(wait.id, said.action == "accept")
+            outcome = await self._in_thread(request.make, None, answer)
+        return self._result(outcome, params.name)
+
+    def _result(self, outcome: Outcome, tool: str) -> types.CallToolResult:
+        return _wording.result(outcome, self.gateway.agent.catalogue.tools.get(tool))
+
+
+def _answer(params: types.CallToolRequestParams) -> Answer | None:
+    said = (params.input_responses or {}).get(_QUESTION)
+    if not isinstance(said, types.ElicitResult):
+        return None
+    return Answer(params.request_state or "", said.action == "accept")
+
+
+def _can_ask(context: Context) -> bool:
+    capabilities = context.session.client_capabilities
+    modes = capabilities.elicitation if capabilities else None
+    return modes is not None and (modes.form is not None or modes.url is None)
+
+
+def _progress(context: Context) -> Callable[[float, float | None], Any]:
+    loop = asyncio.get_running_loop()
+
+    async def tell(progress: float, total: float | None) -> None:
+        with contextlib.suppress(Exception):  # a client that left does not fail its call
+            told = context.session.report_progress(progress, total)
+            await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(told, loop))
+
+    return tell

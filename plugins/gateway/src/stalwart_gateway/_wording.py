@@ -1,0 +1,97 @@
+"""Tools, questions and outcomes as MCP spells them."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Collection
+from typing import Any
+
+from mcp import types
+
+from stalwart_agents import Tool, Waiting
+from stalwart_agents.plugin import to_json
+from stalwart_mcp.relay import STATUS, to_wire
+
+from ._calls import Outcome
+
+_AGAIN = "Call the tool again with the same arguments to get the outcome."
+
+
+def input_schema(tool: Tool, bound: Collection[str]) -> dict[str, Any]:
+    schema: dict[str, Any] = to_wire(tool.parameters, exact=False)
+    for name in bound:
+        schema.get("properties", {}).pop(name, None)
+    if "required" in schema:
+        schema["required"] = [name for name in schema["required"] if name not in bound]
+    return schema
+
+
+def listed(
+    tool: Tool, bound: Collection[str], defaulted: Collection[str], meta: dict[str, Any] | None
+) -> types.Tool:
+    terms, schema = tool.terms, input_schema(tool, bound)
+    if "required" in schema:
+        schema["required"] = [name for name in schema["required"] if name not in defaulted]
+    # A client holds each result to this schema. One that is cut down, or that an operator gave
+    # for a write with an unknown outcome, could not meet it.
+    whole = not (terms.writes or terms.filter or terms.confidential)
+    return types.Tool(
+        name=tool.name,
+        description=tool.description,
+        input_schema=schema,
+        output_schema=to_wire(tool.returns, exact=False) if whole else None,
+        annotations=types.ToolAnnotations(
+            read_only_hint=not terms.writes, open_world_hint=terms.reads_outside
+        ),
+        _meta=meta,
+    )
+
+
+def details(wait: Waiting) -> list[str]:
+    """Each argument and each reason on a line of its own, whatever it holds."""
+    lines = [f"{one['name']} = {to_json(one['value'])}" for one in wait.arguments]
+    lines += [f"- {reason}" for reason in wait.reasons]
+    return [one_line(line) for line in lines]
+
+
+def one_line(text: str) -> str:
+    return "".join(sign if sign.isprintable() else ascii(sign)[1:-1] for sign in text)
+
+
+def question(wait: Waiting) -> types.ElicitRequestFormParams:
+    """A form with no fields: accepting it is the approval."""
+    return types.ElicitRequestFormParams(
+        message="\n".join([one_line(wait.wording), *details(wait)]),
+        requested_schema={"type": "object", "properties": {}},
+    )
+
+
+def result(outcome: Outcome, tool: Tool | None) -> types.CallToolResult:
+    if outcome.status == "done":
+        return _returned(outcome, tool)
+    wait, text = outcome.waiting, outcome.text or f"The call is {outcome.status}."
+    if wait and wait.kind == "confirm":
+        text = f"{wait.tool} has not run: it waits for an operator, with the id {wait.id}. {_AGAIN}"
+    elif wait:
+        text = f"{wait.tool} may have run. An operator must settle {wait.id}. {_AGAIN}"
+    elif outcome.status == "running":
+        text = f"The call is still running. {_AGAIN}"
+    return types.CallToolResult(content=_text(text), is_error=True, _meta={STATUS: outcome.status})
+
+
+def _returned(outcome: Outcome, tool: Tool | None) -> types.CallToolResult:
+    """From the journalled result alone, so that nothing filtered or withheld gets through."""
+    value, typed = outcome.result, bool(tool and tool.returns)
+    if value is None:
+        return types.CallToolResult(content=_text(outcome.text) if outcome.text else [])
+    if isinstance(value, dict) and list(value) == ["content"] and not typed:
+        with contextlib.suppress(ValueError):
+            return types.CallToolResult.model_validate(to_wire(value, exact=False))
+    content = _text(value if isinstance(value, str) else to_json(value))
+    if isinstance(value, dict) or typed:
+        return types.CallToolResult(content=content, structured_content=to_wire(value, exact=False))
+    return types.CallToolResult(content=content)
+
+
+def _text(text: str) -> list[types.ContentBlock]:
+    return [types.TextContent(text=text)]
