@@ -38,7 +38,7 @@ from ..journal import (
     Ticket,
 )
 from ..policy import check
-from ..shapes import Count, Env, Raw, Reader, Seconds, expand, place_of, seconds
+from ..shapes import Count, Env, Raw, Reader, Seconds, expand, place_of, seconds, untyped
 from ..types import Answer, ModelRequest, ModelSettings, Offer, Reason, State, is_context
 from ..values import as_text, canonical, digest, from_json, jsonable, number, plain, to_json
 from .documents import read_text, read_yaml
@@ -159,6 +159,7 @@ __all__ = [
     "seconds",
     "suggest",
     "to_json",
+    "untyped",
     "words_on",
 ]
 

@@ -1,0 +1,207 @@
+"""Sends a request, and says what its answer, or the lack of one, means."""
+
+from __future__ import annotations
+
+import base64
+import contextlib
+import contextvars
+import functools
+import logging
+import time
+from http.cookiejar import CookieJar, DefaultCookiePolicy
+from typing import Any
+
+import httpx2
+
+from stalwart_agents import Context, OutcomeUnknown, ToolSaid, ToolUnavailable
+from stalwart_agents.plugin import SourceEntry, as_text, expand, from_json
+
+from ._credentials import Credentials
+from ._operations import Operation, is_json
+from ._requests import parts_of
+from ._styles import escaped
+
+_MOST_REDIRECTS = 5
+_UNSENT = (
+    httpx2.ConnectError,
+    httpx2.ConnectTimeout,
+    httpx2.PoolTimeout,
+    httpx2.ProxyError,
+    httpx2.UnsupportedProtocol,
+)
+
+# The library logs each address, and a query may hold a key.
+_sending = contextvars.ContextVar("sending", default=False)
+logging.getLogger("httpx2").addFilter(lambda record: not _sending.get())
+
+
+class Client:
+    def __init__(self, entry: SourceEntry, credentials: Credentials) -> None:
+        self.credentials, self.keys = credentials, credentials.keys
+        # Shorter than the runtime's, so that a silent server is an unknown outcome and not a live
+        # call.
+        self.seconds = 0.9 * entry.settings.tool_timeout_seconds
+        self.most_bytes = entry.settings.limits.result_bytes
+        # One user's cookie must not go out with another's request.
+        self.http = httpx2.Client(
+            cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])), timeout=self.seconds
+        )
+
+    def call(self, operation: Operation, context: Context, /, **arguments: Any) -> Any:
+        _sending.set(True)  # each call has a context of its own
+        hidden: list[str] = []
+        deadline = time.monotonic() + self.seconds
+        response, data = self._follow(
+            self._request(operation, context, arguments, hidden), deadline
+        )
+        if response.status_code == 401 and self.credentials.rejected():  # it was not acted on
+            response, data = self._follow(
+                self._request(operation, context, arguments, hidden), deadline
+            )
+        result = _scrubbed(
+            self._result(response, data), sorted(filter(None, hidden), key=len, reverse=True)
+        )
+        status = (
+            f"{response.status_code} {httpx2.codes.get_reason_phrase(response.status_code)}".strip()
+        )
+        if response.is_success or response.status_code in (303, 304):
+            return result
+        if response.is_client_error:
+            raise ToolSaid(
+                f"The service answered {status}: {_message(result)}"
+                if data
+                else f"The service answered {status}."
+            )
+        if response.status_code in (307, 308):
+            raise ToolSaid(f"The service answered {status}, to an address that it is not sent to.")
+        raise OutcomeUnknown(f"the service answered {status}: {_message(result)}")
+
+    def _request(
+        self, operation: Operation, context: Context, arguments: dict[str, Any], hidden: list[str]
+    ) -> httpx2.Request:
+        base = expand(self.keys.base_url) if self.keys.base_url else operation.server
+        if not base or not base.startswith(("http://", "https://")):
+            raise ToolUnavailable(
+                "the source needs a 'base_url' that starts with https:// or http://"
+            )
+        parts = parts_of(operation, arguments, self.credentials.supplied)
+        headers = httpx2.Headers({"Accept": "application/json, */*;q=0.5", **parts.headers})
+        for place, name, value in self.credentials.for_request(context, self._post, hidden):
+            if place != "header":
+                getattr(parts, place).append((escaped(name), escaped(value)))
+            elif value.isascii() and value.isprintable():
+                headers[name] = value
+            else:  # the library's own error would quote it
+                raise ToolUnavailable(f"the value for the header {name} is not printable ASCII")
+        if named := self.keys.idempotency_header or operation.idempotency_header:
+            headers[named] = context.call_id
+        if parts.cookie:
+            headers["Cookie"] = "; ".join(map("=".join, parts.cookie))
+        url = base.rstrip("/") + parts.path
+        url += (
+            ("&" if "?" in url else "?") + "&".join(map("=".join, parts.query))
+            if parts.query
+            else ""
+        )
+        try:
+            return self.http.build_request(
+                operation.method,
+                url,
+                headers=headers,
+                content=parts.content,
+                files=parts.files or None,
+            )
+        except httpx2.InvalidURL:
+            raise ToolSaid("The request's address is not valid, or is too long.") from None
+
+    def _follow(self, request: httpx2.Request, deadline: float) -> tuple[httpx2.Response, bytes]:
+        for _ in range(_MOST_REDIRECTS):
+            response, data = self._send(request, deadline)
+            if not response.has_redirect_location:
+                break
+            url = request.url.join(response.headers["Location"])
+            home = (url.scheme, url.host, url.port) == (
+                request.url.scheme,
+                request.url.host,
+                request.url.port,
+            )
+            if request.method in ("GET", "HEAD"):
+                request = self.http.build_request(
+                    request.method, url, headers=request.headers if home else None
+                )
+            elif home and response.status_code in (307, 308):
+                request = httpx2.Request(
+                    request.method,
+                    url,
+                    headers=request.headers,
+                    stream=request.stream,
+                    extensions=request.extensions,
+                )
+            else:
+                break
+        return response, data
+
+    def _send(self, request: httpx2.Request, deadline: float) -> tuple[httpx2.Response, bytes]:
+        data = bytearray()
+        try:
+            with contextlib.closing(self.http.send(request, stream=True)) as response:
+                for chunk in response.iter_bytes():
+                    data += chunk
+                    if len(data) > self.most_bytes:
+                        break
+                    if time.monotonic() > deadline:
+                        raise OutcomeUnknown("the answer did not end in time")
+        except _UNSENT as error:
+            logging.getLogger("stalwart").error("a request was not sent: %r", error)
+            raise ToolSaid("The service could not be reached.") from None
+        return response, bytes(data)
+
+    def _post(self, url: str, form: dict[str, str], authorization: str) -> tuple[int, Any]:
+        request = self.http.build_request(
+            "POST", url, data=form, headers={"Authorization": authorization}
+        )
+        try:
+            response, data = self._send(request, time.monotonic() + self.seconds)
+        except (httpx2.HTTPError, OutcomeUnknown):  # the call itself has not been sent
+            raise ToolSaid("Signing in to the service failed.") from None
+        return response.status_code, self._result(response, data)
+
+    def _result(self, response: httpx2.Response, data: bytes) -> Any:
+        media = response.headers.get("Content-Type", "").partition(";")[0].strip().lower()
+        if not data:
+            location = (
+                {"location": response.headers["Location"]} if "Location" in response.headers else {}
+            )
+            return {"status": response.status_code, **location}
+        if is_json(media) and len(data) <= self.most_bytes:
+            with contextlib.suppress(ValueError):
+                return from_json(data)
+        with contextlib.suppress(UnicodeError, LookupError):
+            return data.decode(response.charset_encoding or "utf-8")
+        return (
+            f"data:{media or 'application/octet-stream'};base64,{base64.b64encode(data).decode()}"
+        )
+
+
+def _message(result: Any) -> str:
+    """The server's own words, where they are in one of the usual places."""
+    for key in ("error", "message", "detail", "error_description", "title"):
+        if isinstance(result, dict) and isinstance(inner := result.get(key), dict | str):
+            said = _message(inner)
+            return (
+                f"{said}: {_message(result['message'])}"
+                if key == "error" and "message" in result
+                else said
+            )
+    return " ".join(as_text(result).split())[:300]
+
+
+def _scrubbed(value: Any, hidden: list[str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _scrubbed(item, hidden) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_scrubbed(item, hidden) for item in value]
+    if not isinstance(value, str):
+        return value
+    forms = (form for secret in hidden if len(secret) >= 8 for form in (secret, escaped(secret)))
+    return functools.reduce(lambda text, secret: text.replace(secret, "***"), forms, value)

@@ -1,0 +1,116 @@
+"""What an entry adds to each request. Variables and secrets are read at the request."""
+
+from __future__ import annotations
+
+import base64
+import re
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import quote_plus
+
+from stalwart_agents import Context, ToolSaid
+from stalwart_agents.plugin import expand
+
+from ._documents import Document
+from ._keys import Connection, OAuth
+
+#: Posts a form with an Authorization header, and gives the status and the answer.
+Post = Callable[[str, dict[str, str], str], tuple[int, Any]]
+
+
+def _basic(user: str, password: str) -> str:
+    return base64.b64encode(f"{user}:{password}".encode()).decode()
+
+
+class Credentials:
+    """Raises ValueError where neither the entry nor the document says where something goes."""
+
+    def __init__(self, keys: Connection, document: Document) -> None:
+        self.keys, self._mutex, self._token = keys, threading.Lock(), ("", 0.0)
+        root = document.root
+        declared = (
+            root.get("components").get("securitySchemes").items()
+            + root.get("securityDefinitions").items()
+        )
+        schemes = [at for _, at in declared]
+        auth = keys.auth
+        self.place, self.bare = ("header", "Authorization"), False
+        self.token_url: str | None = None
+        if auth and (token := auth.api_key or auth.secret):
+            keyed = [at for at in schemes if auth.api_key and at.get("type").value == "apiKey"]
+            places = token.places() or list(
+                {(at.get("in").value, at.get("name").value) for at in keyed}
+            )
+            if auth.api_key and len(places) != 1:
+                raise ValueError("auth.api_key needs one of 'header', 'query' and 'cookie'")
+            self.place, self.bare = (places or [self.place])[0], bool(places)
+        if auth and auth.oauth:
+            flows = [
+                at
+                if at.get("flow").value == "application"
+                else at.get("flows").get("clientCredentials")
+                for at in schemes
+            ]
+            urls = [str(at.get("tokenUrl").value) for at in flows]
+            self.token_url = auth.oauth.token_url or next(
+                (url for url in urls if re.match("https?://", url)), None
+            )
+            if not self.token_url:
+                raise ValueError("auth.oauth needs 'token_url'")
+
+    @property
+    def supplied(self) -> set[tuple[str, str]]:
+        """The (place, name in lower case) of each thing that is sent."""
+        headers = [*self.keys.headers, *filter(None, [self.keys.idempotency_header])]
+        places = [("header", name) for name in headers] + [self.place] * bool(self.keys.auth)
+        return {(place, name.lower()) for place, name in places}
+
+    def for_request(
+        self, context: Context, post: Post, hidden: list[str]
+    ) -> list[tuple[str, str, str]]:
+        """Each as (place, name, value). Whatever must not be repeated is added to `hidden`."""
+
+        def read(text: str) -> str:
+            hidden.extend(expand(name).strip() for name in re.findall(r"\$\{\w+\}", text))
+            return expand(text).strip()
+
+        found = [("header", name, read(value)) for name, value in self.keys.headers.items()]
+        if not (auth := self.keys.auth):
+            return found
+        if auth.basic:
+            token = _basic(expand(auth.basic.user), read(auth.basic.password))
+        elif auth.oauth:
+            token = self._granted(auth.oauth, post, read(auth.oauth.client_secret))
+        elif auth.secret:
+            if not (token := context.secrets.get(auth.secret.value) or ""):
+                raise ToolSaid(f"This needs the secret '{auth.secret.value}', which was not given.")
+        else:
+            token = read(auth.api_key.value if auth.api_key else auth.bearer or "")
+        hidden.append(token)
+        return [
+            *found,
+            (*self.place, token if self.bare else f"{'Basic' if auth.basic else 'Bearer'} {token}"),
+        ]
+
+    def rejected(self) -> bool:
+        """After a 401: drop a granted token. Whether there was one."""
+        had, self._token = self._token[0], ("", 0.0)
+        return bool(had)
+
+    def _granted(self, oauth: OAuth, post: Post, secret: str) -> str:
+        with self._mutex:
+            token, until = self._token
+            if time.monotonic() >= until:
+                form = {
+                    "grant_type": "client_credentials",
+                    **({"scope": " ".join(oauth.scopes)} if oauth.scopes else {}),
+                }
+                client = _basic(quote_plus(expand(oauth.client_id)), quote_plus(secret))
+                status, answer = post(expand(self.token_url or ""), form, f"Basic {client}")
+                if status != 200 or not isinstance(answer, dict) or not answer.get("access_token"):
+                    raise ToolSaid(f"Signing in to the service failed ({status}).")
+                token = str(answer["access_token"])
+                self._token = token, time.monotonic() + 0.9 * float(answer.get("expires_in") or 300)
+            return token

@@ -1,0 +1,274 @@
+"""One operation: its arguments as a flat schema, and where in the request each one goes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from typing import Any
+
+from attrs import Factory, define, frozen
+
+from ._documents import At, Document
+from ._schemas import Schema, Schemas
+
+FORM, MULTIPART = "application/x-www-form-urlencoded", "multipart/form-data"
+_STYLES = {
+    "path": ("simple", "label", "matrix"),
+    "query": ("form", "spaceDelimited", "pipeDelimited", "deepObject"),
+    "header": ("simple",),
+    "cookie": ("form",),
+}
+_DELIMITED = {"ssv": "spaceDelimited", "tsv": "tabDelimited", "pipes": "pipeDelimited"}
+_NEVER_AN_ARGUMENT = (
+    "accept",
+    "content-type",
+    "authorization",
+    "host",
+    "content-length",
+    "transfer-encoding",
+    "cookie",
+)
+_IDEMPOTENCY = re.compile(r"(?i)(x-)?idempotency[-_]?(key|token)|paypal-request-id")
+
+
+def is_json(media: str) -> bool:
+    return bool(re.search(r"[/+]json\b", media))
+
+
+@frozen
+class Slot:
+    #: `path`, `query`, `header`, `cookie`; `field`, a field of the body; or `body`, all of it.
+    place: str
+    name: str
+    #: One of OpenAPI's, `tabDelimited`, `json`, or `binary`.
+    style: str = "form"
+    explode: bool = True
+    reserved: bool = False
+    #: Of a part of a multipart body.
+    media: str | None = None
+
+
+@define
+class Operation:
+    method: str
+    path: str
+    server: str | None
+    #: Argument -> its slot.
+    slots: dict[str, Slot] = Factory(dict)
+    schema: Schema = Factory(
+        lambda: {"type": "object", "properties": {}, "required": [], "additionalProperties": False}
+    )
+    media: str | None = None
+    needs_body: bool = False
+    idempotency_header: str | None = None
+
+
+class Builder:
+    """Raises ValueError for an operation that cannot be used. `supplied` is what the entry sends
+    itself.
+    """
+
+    def __init__(self, document: Document, supplied: Collection[tuple[str, str]]) -> None:
+        self.document, self.supplied, self.schemas = document, supplied, Schemas(document)
+
+    def build(self, method: str, path: str, item: At, given: At) -> Operation:
+        operation = Operation(method.upper(), path.partition("#")[0], self._server(item, given))
+        listed = map(
+            self.document.follow, [*item.get("parameters").each(), *given.get("parameters").each()]
+        )
+        parameters = {(str(at.get("in").value), str(at.get("name").value)): at for at in listed}
+        for name in dict.fromkeys(re.findall(r"\{([^{}]+)\}", operation.path)):
+            declared = parameters.get(
+                ("path", name), At({"schema": {"type": "string"}}, given.file)
+            )
+            self._parameter(operation, "path", name, declared)
+        for (place, name), at in parameters.items():
+            if place == "header" and _IDEMPOTENCY.fullmatch(name):
+                operation.idempotency_header = name
+            elif place in _STYLES and place != "path" and not self._hidden(place, name):
+                self._parameter(operation, place, name, at)
+            elif place not in (*_STYLES, "body", "formData"):
+                raise ValueError(
+                    f"its parameter '{name}' is in '{place}', which is no part of a request"
+                )
+        if self.document.swagger:
+            self._swagger_body(operation, given, parameters)
+        elif given.get("requestBody").value:
+            body = self.document.follow(given.get("requestBody"))
+            if content := dict(body.get("content").items()):
+                media = _preferred(content)
+                self._body(operation, media, content[media], body)
+        operation.schema = self.schemas.rooted(operation.schema)
+        return operation
+
+    def returns(self, given: At) -> Schema | None:
+        """Only the names of the result's fields: all of a large API's types would be most of the
+        load.
+        """
+        for status, answer in given.get("responses").items():
+            try:
+                at = self.document.follow(answer)
+                choices = [
+                    at,
+                    *(part for media, part in at.get("content").items() if is_json(media)),
+                ]
+                schema = self.document.follow(choices[-1].get("schema"))
+            except ValueError:
+                continue
+            if status.startswith("2") and (
+                names := [name for name, _ in schema.get("properties").items()]
+            ):
+                return {"type": "object", "properties": {name: {} for name in names}}
+        return None
+
+    def _hidden(self, place: str, name: str) -> bool:
+        return (place, name.lower()) in self.supplied or (
+            place == "header" and name.lower() in _NEVER_AN_ARGUMENT
+        )
+
+    def _server(self, item: At, given: At) -> str | None:
+        root = self.document.root
+        if self.document.swagger:
+            schemes = given.get("schemes").value or root.get("schemes").value or ["https"]
+            host, base = root.get("host").value, root.get("basePath").value or ""
+            return f"{'https' if 'https' in schemes else 'http'}://{host}{base}" if host else None
+        for server in [
+            *given.get("servers").each(),
+            *item.get("servers").each(),
+            *root.get("servers").each(),
+        ][:1]:
+            url = str(server.get("url").value)
+            for name, variable in server.get("variables").items():
+                url = url.replace(f"{{{name}}}", str(variable.get("default").value))
+            return url if re.match("https?://[^{]+$", url) else None
+        return None
+
+    def _parameter(self, operation: Operation, place: str, name: str, at: At) -> None:
+        style = at.get("style").value or _STYLES[place][0]
+        explode, described = at.get("explode").value, at.get("schema")
+        if style not in _STYLES[place]:
+            raise ValueError(f"its {place} parameter '{name}' cannot have the style '{style}'")
+        if content := at.get("content").items():
+            style, described = (
+                "json" if is_json(content[0][0]) else style,
+                content[0][1].get("schema"),
+            )
+        elif self.document.swagger and described.value is None:
+            style, explode = _collection(at, style)
+            described = at
+        slot = Slot(
+            place,
+            name,
+            style,
+            style == "form" if explode is None else explode is True,
+            at.get("allowReserved").value is True,
+        )
+        schema = _said(self.schemas.convert(described), at)
+        self._add(operation, slot, schema, place == "path" or at.get("required").value is True)
+
+    def _swagger_body(
+        self, operation: Operation, given: At, parameters: dict[tuple[str, str], At]
+    ) -> None:
+        consumes = given.get("consumes").value or self.document.root.get("consumes").value or []
+        fields = {name: at for (place, name), at in parameters.items() if place == "formData"}
+        for (place, _), at in parameters.items():
+            if place == "body":
+                self._body(operation, _preferred(consumes or ["application/json"]), at, at)
+        if fields:
+            files = any(at.get("type").value == "file" for at in fields.values())
+            operation.media = (
+                MULTIPART if files or (MULTIPART in consumes and FORM not in consumes) else FORM
+            )
+        for name, at in fields.items():
+            style, explode = (
+                ("binary", True) if at.get("type").value == "file" else _collection(at, "form")
+            )
+            self._add(
+                operation,
+                Slot("field", name, style, explode),
+                self.schemas.convert(at),
+                at.get("required").value is True,
+            )
+
+    def _body(self, operation: Operation, media: str, content: At, body: At) -> None:
+        operation.media = (
+            "application/json"
+            if media == "*/*" and content.get("schema").get("type").value != "string"
+            else media
+        )
+        operation.needs_body = body.get("required").value is True
+        whole = self.schemas.convert(content.get("schema"))
+        schema, formed = self.schemas.opened(whole), media.startswith((FORM, MULTIPART))
+        if not (formed or is_json(operation.media)):
+            whole = schema = {"type": "string", "description": f"The request's body, as {media}."}
+        fixed = schema.get("properties") and not schema.get("additionalProperties")
+        if not fixed or {"anyOf", "allOf", "not", "if", "patternProperties"} & schema.keys():
+            self._add(operation, Slot("body", "body"), _said(whole, body), operation.needs_body)
+            return
+        required = schema.get("required", ())
+        for name, part in schema["properties"].items():
+            slot = (
+                self._field(name, part, content.get("encoding").get(name))
+                if formed
+                else Slot("field", name)
+            )
+            self._add(operation, slot, part, name in required)
+
+    def _field(self, name: str, schema: Schema, encoding: At) -> Slot:
+        opened = self.schemas.opened(schema)
+        items = (
+            self.schemas.opened(opened["items"]) if isinstance(opened.get("items"), dict) else {}
+        )
+        style, explode, media = (
+            encoding.get(key).value for key in ("style", "explode", "contentType")
+        )
+        if style not in (None, *_STYLES["query"]):
+            raise ValueError(f"its field '{name}' cannot have the style '{style}'")
+        if "binary" in (opened.get("format"), items.get("format")):
+            style = "binary"
+        elif style is None and explode is None:
+            style = "plain"
+        return Slot(
+            "field",
+            name,
+            style or "form",
+            style in (None, "form", "plain", "binary") if explode is None else explode is True,
+            media=media,
+        )
+
+    def _add(self, operation: Operation, slot: Slot, schema: Schema, required: bool) -> None:
+        argument = slot.name
+        while argument in operation.slots:
+            argument = f"{'body' if slot.place == 'field' else slot.place}_{argument}"
+        schema = self.schemas.opened(schema)
+        # The gate would send a default, and in a PATCH that would overwrite what is there.
+        if "default" in schema and not required:
+            default = schema.pop("default")
+            schema["description"] = (
+                f"{schema.get('description', '')} The server's default: {default}.".strip()
+            )
+        operation.slots[argument], operation.schema["properties"][argument] = slot, schema
+        operation.schema["required"] += [argument] * required
+
+
+def _said(schema: Schema, at: At) -> Schema:
+    return {**schema, "description": str(said)} if (said := at.get("description").value) else schema
+
+
+def _collection(at: At, style: str) -> tuple[str, bool]:
+    """Swagger's `collectionFormat` as a style, and whether it explodes."""
+    named = at.get("collectionFormat").value
+    return _DELIMITED.get(named, style), named == "multi"
+
+
+def _preferred(media: Collection[Any]) -> str:
+    names = [str(name) for name in media]
+    return min(
+        names,
+        key=lambda name: (
+            name != "application/json",
+            not is_json(name),
+            name != FORM,
+            name != MULTIPART,
+        ),
+    )
