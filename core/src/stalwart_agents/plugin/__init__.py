@@ -1,5 +1,6 @@
 """All that a plugin author imports, beside the names of `stalwart_agents` itself."""
 
+import importlib
 from typing import TYPE_CHECKING, Any
 
 from ..catalogue import (
@@ -58,21 +59,21 @@ from .protocols import (
     ToolSource,
     Turn,
 )
-from .providers import (
-    ExactBodies,
-    Provider,
-    clean_schema,
-    conversation,
-    function_call,
-    function_tools,
-    in_order,
-    read_call,
-)
 from .registry import Registry
 from .terminal import echo
 
 if TYPE_CHECKING:
     from ..journal.sql import SqlStore
+    from .providers import (
+        ExactBodies,
+        Provider,
+        clean_schema,
+        conversation,
+        function_call,
+        function_tools,
+        in_order,
+        read_call,
+    )
 
 __all__ = [
     "Address",
@@ -165,8 +166,8 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    if name != "SqlStore":  # SQLAlchemy takes longer to import than all the rest
+    """SQLAlchemy, and what providers share, are imported only by the plugins that name them."""
+    if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from ..journal.sql import SqlStore
-
-    return SqlStore
+    module = "..journal.sql" if name == "SqlStore" else ".providers"
+    return getattr(importlib.import_module(module, __name__), name)

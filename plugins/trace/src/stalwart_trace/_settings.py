@@ -11,6 +11,8 @@ from stalwart_agents.plugin import Env
 
 @frozen
 class Settings:
+    """Where OpenTelemetry spans go: `otlp`, `headers`, `file`, `host`, `service`, `arguments`."""
+
     #: A file to append spans to, one JSON object a line.
     file: Env | None = None
     #: The address of a collector that takes OTLP over HTTP.

@@ -1,0 +1,83 @@
+"""Exact numbers through SDKs that would round them to floats."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import re
+from collections.abc import Iterator, Mapping
+from contextvars import ContextVar
+from decimal import Decimal
+from typing import Any
+
+from ...values import to_json
+
+
+class ExactBodies:
+    """Event hooks for an httpx or httpx2 client whose SDK would round numbers to floats.
+
+    Inside `exchange(fields)`, those fields of the request are written with every digit, and the
+    answer's bytes are kept.
+    """
+
+    def __init__(self, httpx: Any) -> None:
+        self._httpx = httpx
+        self._now: ContextVar[dict[str, Any]] = ContextVar("exchange")
+        self.hooks: dict[str, list[Any]] = {"request": [self._write], "response": [self._keep]}
+
+    @contextlib.contextmanager
+    def exchange(self, fields: Mapping[str, Any]) -> Iterator[None]:
+        token = self._now.set({"fields": fields})
+        try:
+            yield
+        finally:
+            self._now.reset(token)
+
+    def headers(self) -> Any:
+        """Of the latest answer, if one came."""
+        return self._now.get().get("headers")
+
+    def documents(self) -> list[Any]:
+        """What the SDK has read: one JSON document, or one for each line or event of a stream."""
+        body = b"".join(self._now.get()["chunks"])
+        text = self._httpx.Response(200, headers=self.headers(), content=body).content.decode()
+        text = re.sub(r"(?ms)^(data: ?\[DONE\].*|data:|(event|id|retry)?:[^\n]*)", "", text)
+        found, at = [], 0
+        decoder, start = json.JSONDecoder(parse_float=Decimal), re.compile(r"\S")
+        while first := start.search(text, at):
+            document, at = decoder.raw_decode(text, first.start())
+            found.append(document)
+        return found
+
+    def _write(self, request: Any) -> None:
+        if not (fields := self._now.get()["fields"]):
+            return
+        body = to_json({**json.loads(b"".join(request.stream)), **fields}).encode()
+        request.stream = self._httpx.ByteStream(body)
+        request.headers["Content-Length"] = str(len(body))
+
+    def _keep(self, response: Any) -> None:
+        source = response.stream
+        chunks: list[bytes] = []
+        self._now.get().update(headers=response.headers, chunks=chunks)
+
+        class Kept(self._httpx.SyncByteStream):  # type: ignore[misc, name-defined]
+            def __iter__(self) -> Iterator[bytes]:
+                for chunk in source:
+                    chunks.append(chunk)
+                    yield chunk
+
+            def close(self) -> None:
+                source.close()
+
+        response.stream = Kept()
+
+
+def floats(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: floats(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [floats(item) for item in value]
+    if isinstance(value, Decimal):
+        return int(value) if value == value.to_integral_value() else float(value)
+    return value if isinstance(value, str | int | None) else str(value)
