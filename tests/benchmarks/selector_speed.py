@@ -55,8 +55,9 @@ def catalogue(size):
         properties = {f"{noun}_id": {"type": "string", "description": f"The id of the {noun}."}}
         if verb == "refund":
             properties["amount"] = {"type": "number", "description": "How much to give back."}
-        required = [] if verb == "list" else list(properties)
-        schema = {"type": "object", "properties": properties, "required": required}
+        if verb == "list":
+            properties = {}
+        schema = {"type": "object", "properties": properties, "required": list(properties)}
         description = f"{verb.title()} a {place} {noun} of a customer."
         writes = verb not in ("get", "list")
         tools.append(Tool(f"{verb}_{place}_{noun}", description, schema, dict, writes=writes))

@@ -251,3 +251,8 @@ def test_with_a_model_behind_a_plain_turn_costs_no_request(desks):
     reply = agent.chat("please show order 4411 and charge 40 to it", user="u")
     assert [call.tool for call in reply.calls] == ["get_order", "charge_card"]
     assert model.requests == []
+
+
+@pytest.mark.parametrize("turn", ["create an invoice for Acme", "create a refund for Acme"])
+def test_a_tool_that_creates_one_thing_does_not_create_another(desks, turn):
+    assert desks.agent_with("create_contact!(name)").plan(turn).kind == "unread"

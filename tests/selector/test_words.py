@@ -128,3 +128,8 @@ def test_a_signal_breaks_a_tie_and_lifts_no_restraint(desks):
     assert agent.plan("cancel 55").calls == [Call("cancel_order", {"order_id": "55"})]
     for turn in ("don't cancel order 55", "order 55", "cancel order 55 if it is late"):
         assert agent.plan(turn).kind == "unread"
+
+
+def test_a_prefix_on_every_name_is_not_taken_for_a_verb(desks):
+    agent = desks.agent_with("zorb_quarantine!(id)", "zorb_fumigate!(id)", "zorb_weigh!(id)")
+    assert agent.plan("fumigate 7").calls == [Call("zorb_fumigate", {"id": "7"})]

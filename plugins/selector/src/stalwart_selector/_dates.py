@@ -90,7 +90,9 @@ class _Reader:
 
     def of_month(self, m: re.Match[str]) -> Found:
         day = int(m["d"])
-        if day >= self.today.day:
+        if _ON.search(m[0]):
+            return "date", [_months_on(self.today.replace(day=1), 1).replace(day=day)], False
+        if day >= self.today.day or m[0].endswith(("month", "mes")):
             return "date", [self.today.replace(day=day)], False
         months = (self.today, _months_on(self.today, 1))
         return "date", [month.replace(day=day) for month in months], False
@@ -102,7 +104,7 @@ class _Reader:
         wanted, today = _WEEKDAYS[self.language].split().index(m["w"]), self.today.weekday()
         ahead = (wanted - today) % 7
         if re.search("week|semana", m[0]):
-            days = [wanted - today + (-7 if _BACK.search(m[0]) else 7)]
+            days = [wanted - today + (-7 if _BACK.search(m[0]) else 7 * bool(_ON.search(m[0])))]
         elif _BACK.search(m[0]):
             days = [ahead - 7]
         else:
@@ -190,8 +192,9 @@ def _rules(language: str) -> list[_Rule]:
             (r.named, rf"{month}\.? (?:the )?{day}(?:,? {_YEAR})?"),
             (r.named, rf"(?:the )?{day} (?:of )?{month}(?:,? {_YEAR})?"),
             (r.named, rf"(?<=from ){day}(?= to \d\d?\w* (?:of )?{month}(?:,? {_YEAR})?)"),
+            (r.of_month, rf"(?:the )?{day} of (?:this|next) month"),
             (r.of_month, r"the (?P<d>\d\d?)(?:st|nd|rd|th)(?! (?!at|to|and|for|from|in|with)\w)"),
-            (r.weekday, rf"(?:(?:next|this|last|coming) )*{weekday}(?: (?:next|last) week)?"),
+            (r.weekday, rf"(?:(?:next|this|last|coming) )*{weekday}(?: (?:this|next|last) week)?"),
             (r.distance, rf"in {count} {unit}"),
             (r.distance, rf"{count} {unit} (?:ago|from now|from today)"),
             (r.period, r"(?:this|last|next) (?P<u>week|month|year)(?:'s)?"),
@@ -211,11 +214,11 @@ def _rules(language: str) -> list[_Rule]:
         own = [
             (r.named, rf"{day} de {month}(?: de {_YEAR})?"),
             (r.named, rf"{day}(?= (?:a|ate|ao) (?:dia )?\d\d? de {month}(?: de {_YEAR})?)"),
-            (r.of_month, r"dia (?P<d>\d\d?)"),
+            (r.of_month, r"dia (?P<d>\d\d?)(?: (?:des[st]e mes|do mes que vem|do proximo mes))?"),
             (
                 r.weekday,
                 rf"(?:{which} )?{weekday}(?![- ](?:via|opcao|parcela))(?:[- ]feira)?"
-                rf"(?: (?:da semana )?{after}| da proxima semana)?",
+                rf"(?: (?:da semana )?{after}| da proxima semana| des[st]a semana)?",
             ),
             (r.distance, rf"(?:em|daqui a|daqui|dentro de|ha) {count} {unit}"),
             (r.distance, rf"{count} {unit} atras"),

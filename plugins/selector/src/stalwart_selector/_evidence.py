@@ -56,6 +56,8 @@ class Scene:
     ) -> None:
         self.clause, self.profile, self.asked = clause, profile, asked
         self.sides = {slot.side for slot in slots}
+        numbers = [slot.owner for slot in slots if slot.kind == "number"]
+        self.counted = NOTHING.union(*numbers) if ":update" in clause.acts else NOTHING
         self.numbers = sum(mention.kind in ("number", "code") for mention in mentions)
         self.sets = bool(clause.acts & {":update", ":increase", ":decrease", ":rename", ":move"})
         self.own = NOTHING.union(*(word.word.keys for word in profile.objects))
@@ -89,6 +91,8 @@ class Scene:
             if not (bounded or slot.percent or slot.keys & {":rate", ":discount"}):
                 return None
         evidence = label + unit + link
+        if mention.kind == "phrase" and not label and labels and labels[0].word.keys & self.counted:
+            return None  # "set the limit to max" gives no other argument
         if mention.kind == "phrase" and not self._vouches(slot, mention):
             evidence = min(evidence, 0.9)
         if slot.kind == "text" and len(mention.text) > 2 and mention.text.lower() in slot.about:
@@ -187,7 +191,9 @@ class Scene:
         link = mention.link
         if slot.place:
             region = any(token.key == "," for token in mention.tokens)  # "Paris, France"
-            return 0.8 * region + (1.5 if "in" in link else 0.4 * bool(link & {"to", "for", "of"}))
+            return 0.8 * region + (
+                1.5 if "in" in link else 1.0 if "of" in link else 0.4 * bool(link & {"to", "for"})
+            )
         if any(token.key == "," for token in mention.tokens) and mention.kind == "proper":
             return -9.0
         if "about" in link:

@@ -25,9 +25,9 @@ _MAKING = frozenset({":do", ":create", ":add", ":record", ":submit"})
 class Profile:
     """One tool, as the turns of one language see it."""
 
-    def __init__(self, tool: Tool, terms: Terms) -> None:
+    def __init__(self, tool: Tool, terms: Terms, prefixed: bool) -> None:
         self.tool, self._terms = tool, terms
-        name = [word for word in terms.of_name(tool.name) if word.kind == "word"]
+        name = [word for word in terms.of_name(tool.name)[prefixed:] if word.kind == "word"]
         described = terms.of_text(tool.description)
         told = _opening_verbs(described)
         verb = self._verb(name, told)
@@ -128,10 +128,21 @@ def _opening_verbs(described: list[Token]) -> list[Token]:
     return found
 
 
+def _have_prefix(tools: Sequence[Tool], terms: Terms) -> bool:
+    """Whether all names start with one word that means nothing, as `acme_refund` might."""
+    firsts = [terms.of_name(tool.name)[:1] for tool in tools]
+    if len(tools) < 3 or not all(firsts) or len({first[0].key for first in firsts}) > 1:
+        return False
+    word = firsts[0][0].word
+    described = (token for tool in tools for token in terms.of_text(tool.description))
+    return not word.known and all(token.word.stem != word.stem for token in described)
+
+
 class Index:
     def __init__(self, tools: Sequence[Tool], terms: Terms) -> None:
         self.lexicon = terms.lexicon
-        self.profiles = {tool.name: Profile(tool, terms) for tool in tools}
+        prefixed = _have_prefix(tools, terms)
+        self.profiles = {tool.name: Profile(tool, terms, prefixed) for tool in tools}
         self._postings: dict[str, list[tuple[Profile, float]]] = {}
         self._spellings: set[str] = set()
         self.names = {fold(name) for tool in tools for name in (tool.name, *tool.properties)}

@@ -80,6 +80,8 @@ def _around(clause: Clause, kind: str, first: int, last: int) -> Mention:
         if not token.content:
             break
         found.unit.append(token)
+    if tokens[last].key in ORDINALS and found.unit:  # "first floor" keeps its noun
+        found.text = clause.words(tokens[first], found.unit[0])
     return found
 
 
@@ -198,10 +200,7 @@ def _phrase(clause: Clause, first: int, last: int) -> list[Mention]:
         return []
     if first and tokens[first - 1].key == "to" and tokens[first].word.form == "base":
         return []
-    found = _around(clause, "phrase", first, last)
-    if tokens[last].key in ORDINALS and found.unit:  # "first floor" keeps its noun
-        found.text = clause.words(tokens[first], found.unit[0])
-    return [found]
+    return [_around(clause, "phrase", first, last)]
 
 
 def _prose_end(clause: Clause, last: int, profile: Profile, kinds: set[str]) -> int:

@@ -12,7 +12,7 @@ from stalwart_agents.plugin import Turn
 
 from ._clauses import Clause, clauses_of, joined, parse, requests_of
 from ._filling import fill
-from ._index import Index, Profile
+from ._index import DESCRIBED, Index, Profile
 from ._mentions import Mention, shared_mentions
 from ._ranking import LEAD, Reading, measure, verb_fit
 from ._restraint import against, hint
@@ -92,16 +92,19 @@ class Planner:
         if not failed and not _one_call(found):
             return found
         # "Find a hotel. What is there in Lisbon?" is one request, said twice.
-        others = [request for request, _ in failed if self._orders_a_write(request)]
+        adding = [request for request, _ in failed if found and _sets_argument(request, found[0])]
+        others = [r for r, _ in failed if self._orders_a_write(r) and r not in adding]
         others += [
             request
             for request, _ in failed
             if any(r.profile.changes for r in found) and request.mood == "question"
         ]
         if len({reading.name for reading in found}) < 2 and not others:
-            main = found[0].clause if found else requests[-1]
+            main = next((r for r in requests if found and r is found[0].clause), requests[-1])
+            together = joined(requests, main)
+            together.acting = [*main.acting, *(t for r in adding for t in r.acting)]
             try:
-                whole = self._read(joined(requests, main))
+                whole = self._read(together)
             except Unread:
                 if not failed:
                     return found
@@ -125,14 +128,14 @@ class Planner:
     def _best(self, clause: Clause, ranked: list[Reading]) -> Reading:
         if not ranked or not ranked[0].enough:
             raise Unread(hint(clause, ranked, self.tokens, self.index))
-        close = [reading for reading in ranked if reading.score > ranked[0].score - LEAD]
+        close = [reading for reading in ranked if _is_close(reading, ranked[0])]
         reasons = [against(reading, self.tokens, self.index, self.turn.strict) for reading in close]
         allowed = [reading for reading, reason in zip(close, reasons, strict=True) if not reason]
         # What was an order for a write does not become a read because the write is held back.
         if not allowed or (reasons[0] and clause.acts and close[0].profile.changes):
             raise Unread(reasons[0])
         allowed = [reading for reading in allowed if reading.name in self.chosen] or allowed
-        if len(allowed) > 1:
+        if len(allowed) > 1 and any(reading.enough for reading in allowed):
             raise Undecided(allowed[:4])
         if not allowed[0].enough:
             raise Unread(reasons[0])
@@ -228,6 +231,22 @@ class Planner:
                 return None
             found.append(reading)
         return found
+
+
+def _is_close(reading: Reading, best: Reading) -> bool:
+    """By its score, or because the clause names this write and does not name the best."""
+    writes = best.profile.changes and reading.profile.changes
+    nouns = [t.word for t in best.clause.tokens if t.content and t not in best.clause.acting]
+    said = [any(one.profile.weight(noun) >= DESCRIBED for noun in nouns) for one in (reading, best)]
+    named = said[0] and not said[1] and best.measures["verb"] <= reading.measures["verb"]
+    return reading.score > best.score - LEAD or (writes and named and not reading.spare)
+
+
+def _sets_argument(clause: Clause, reading: Reading) -> bool:
+    """Whether it only goes on with a call, as "and set the priority to high" does."""
+    noun = next((t for t in clause.tokens if t.content and t not in clause.acting), None)
+    named = noun and any(noun.word.keys & slot.keys for slot in reading.slots if not slot.refers)
+    return bool(named and clause.acts & {":update", ":add"})
 
 
 def _one_call(readings: list[Reading]) -> bool:

@@ -73,8 +73,19 @@ class Reading:
         measures = self.measures
         loose = any(option.slot.kind in ("text", "prose") for option in self.filling.options)
         by_verb = self.profile.changes and measures["plain_order"] >= 0.8 and not loose
-        by_name = measures["whole"] and measures["name"] > 0.8 and not measures["missing"]
+        by_name = measures["whole"] and (measures["name"] > 0.8 or self._says_the_noun())
+        by_name = by_name and (not measures["missing"] or self._is_particular())
         return self.score >= ENOUGH or bool(by_verb or by_name)
+
+    def _says_the_noun(self) -> bool:
+        """The last of the tool's name: "balance", of `bank_check_balance`."""
+        nouns = [word.word.stem for word in self.profile.objects[-1:] if not word.roles]
+        return any(token.word.stem in nouns for token in self.clause.tokens)
+
+    def _is_particular(self) -> bool:
+        """Whether it is "what is my balance?" or an order, and not "what is a balance?"."""
+        general = any(token.key in ("a", "an", "um", "uma") for token in self.clause.tokens)
+        return self.clause.wants and not (general and self.clause.mood == "question")
 
 
 def verb_fit(clause: Clause, profile: Profile, index: Index) -> float | None:
@@ -153,7 +164,11 @@ def measure(reading: Reading, index: Index, verb: float, similar: Mapping[str, f
         if not weight and token.word.keys & profile.hints:
             weight = HINTED
         matched += share * weight * (not token.capital or weight == NAMED)
-        accounted = weight or token in filling.used or (token in clause.acting and verb > 0.5)
+        # "Create an invoice" is not for any tool that creates.
+        does = token.word.deeds & profile.acts or not token.word.deeds or token is clause.verb
+        accounted = (
+            weight or token in filling.used or (token in clause.acting and verb > 0.5 and does)
+        )
         if not (accounted or token.roles or _is_for_the_customer(token, clause)):
             reading.strange.append(token)
             rival += share * index.knows(token.word)
