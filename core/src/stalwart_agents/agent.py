@@ -344,9 +344,11 @@ class Agent:
 
     def close(self) -> None:
         """Let go of storage, models and tool sources."""
-        engine, self._resolved, self._closed = self._resolved, None, True
-        if engine:
-            engine.close()
+        try:
+            if self._resolved:  # still open meanwhile, for the hooks that hear of a late outcome
+                self._resolved.close()
+        finally:
+            self._resolved, self._closed = None, True
 
     def __enter__(self) -> Self:
         return self
