@@ -8,7 +8,7 @@ import enum
 import hashlib
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping, Set
+from collections.abc import Callable, Collection, Iterator, Mapping, Set
 from datetime import date, datetime, time
 from decimal import Context, Decimal, Inexact, InvalidOperation, Overflow
 from json.encoder import encode_basestring
@@ -131,6 +131,20 @@ def jsonable(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [jsonable(item) for item in value]
     return as_text(value) if isinstance(value, Decimal | date | time) else value
+
+
+def scrubbed(value: Any, secrets: Collection[Any]) -> Any:
+    """A plain value with each secret blanked out. One under 4 characters must be a whole text."""
+    if not secrets:
+        return value
+    if isinstance(value, dict):
+        return {scrubbed(key, secrets): scrubbed(item, secrets) for key, item in value.items()}
+    if isinstance(value, list):
+        return [scrubbed(item, secrets) for item in value]
+    if isinstance(value, str):
+        for secret in sorted(map(str, filter(None, secrets)), key=len, reverse=True):
+            value = value.replace(secret, "***") if len(secret) >= 4 or value == secret else value
+    return value
 
 
 def to_json(value: Any) -> str:

@@ -69,6 +69,9 @@ def _together(checks: RuleChecks, tool: Tool) -> None:
             f"tool '{tool.name}' is irreversible and has an undo",
             "keep one of the two",
         )
+    if terms.subject_argument and terms.confidential == "operator":
+        cause = f"tool '{tool.name}' is for operators, so it has no subject_argument"
+        checks.report(tool.place_of("subject_argument"), cause, "remove it")
     if terms.filter and terms.writes:
         checks.report(
             tool.place_of("filter"),

@@ -48,6 +48,7 @@ def result(call: CallRecord, status: str | None = None) -> CallResult:
         call.writes,
         call.outside,
         call.undoes,
+        call.run.id,
     )
 
 

@@ -41,7 +41,17 @@ from ..journal import (
 from ..policy import check
 from ..shapes import Count, Env, Raw, Reader, Seconds, expand, place_of, seconds, untyped
 from ..types import Answer, ModelRequest, ModelSettings, Offer, Reason, State, is_context
-from ..values import as_text, canonical, digest, from_json, jsonable, number, plain, to_json
+from ..values import (
+    as_text,
+    canonical,
+    digest,
+    from_json,
+    jsonable,
+    number,
+    plain,
+    scrubbed,
+    to_json,
+)
 from .documents import read_text, read_yaml
 from .hooks import hookimpl, hookspec
 from .protocols import (
@@ -157,6 +167,7 @@ __all__ = [
     "read_call",
     "read_text",
     "read_yaml",
+    "scrubbed",
     "seconds",
     "suggest",
     "to_json",

@@ -15,7 +15,7 @@ from ..errors import StateConflict, ToolUnavailable
 from ..journal import CallRecord, Changes, Contended, KeyState, Run, Share
 from ..policy import admit, check, looks, reservations
 from ..types import Call, Reason, State, Verdict, reason, say, strictest_first
-from ..values import canonical, encode, plain, to_json
+from ..values import canonical, encode, plain, scrubbed, to_json
 from . import confirmations, invocation, results
 from .session import Session
 
@@ -25,7 +25,7 @@ _ROUNDS = 8
 
 
 class StillRunning(Exception):
-    """This session cannot journal a write's outcome. `cause` is raised once that is seen to."""
+    """A write's outcome cannot be journalled now. `cause` is raised once that is seen to."""
 
     def __init__(
         self,
@@ -243,7 +243,7 @@ def _guarded(session: Session, call: CallRecord, tool: Tool, verdict: Verdict) -
             _log.error(
                 "the check by %s failed: %s",
                 plugin,
-                invocation.scrubbed(repr(error), session.secrets),
+                scrubbed(repr(error), session.secrets.values()),
             )
             objections = [reason(call.run.language, "check_failed", plugin=plugin)]
         for why in objections:

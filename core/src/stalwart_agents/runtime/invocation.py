@@ -7,7 +7,7 @@ import functools
 import inspect
 import logging
 import traceback
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import Future
 from typing import Any, Literal
 
@@ -19,7 +19,7 @@ from ..catalogue import Tool
 from ..errors import OutcomeUnknown, ToolSaid
 from ..plugin import Registry
 from ..types import Call, Context, is_context
-from ..values import plain
+from ..values import plain, scrubbed
 
 _log = logging.getLogger("stalwart")
 
@@ -59,6 +59,7 @@ def start(
 
     def run() -> Ending:
         endings: list[Ending] = []
+        secrets = list(context.secrets.values())
         try:
             with contextlib.ExitStack() as around:
                 if plugins.implements("stalwart_around_call"):
@@ -68,20 +69,18 @@ def start(
                     ):
                         around.enter_context(ask() or contextlib.nullcontext())
                 try:
-                    endings.append(
-                        _returned(_call(tool, call, context, cancel_after), context.secrets)
-                    )
+                    endings.append(_returned(_call(tool, call, context, cancel_after), secrets))
                 except BaseException as error:
                     if isinstance(error, Exception) or _in_doubt(error):
-                        endings.append(_raised(tool, error, context.secrets))
+                        endings.append(_raised(tool, error, secrets))
                     raise
         except BaseException as error:
             if not endings and not isinstance(error, Exception):
                 raise
             if not endings:  # a plugin failed before the tool started
-                return attrs.evolve(_raised(tool, error, context.secrets), how="failed")
+                return attrs.evolve(_raised(tool, error, secrets), how="failed")
             if endings[0].how == "returned":  # a plugin may have rolled its work back, or not
-                return attrs.evolve(_raised(tool, error, context.secrets), how="unknown")
+                return attrs.evolve(_raised(tool, error, secrets), how="unknown")
         if not endings:
             raise SystemError(f"a plugin hid the crash of {tool.name}")
         return endings[0]
@@ -118,36 +117,20 @@ def _cached_context_parameter(function: Callable[..., Any]) -> inspect.Parameter
     return next((parameter for parameter in parameters if is_context(parameter.annotation)), None)
 
 
-def _returned(result: Any, secrets: Mapping[str, str]) -> Ending:
+def _returned(result: Any, secrets: Collection[str]) -> Ending:
     try:
         return Ending("returned", scrubbed(plain(result), secrets))
     except Exception as error:
         return Ending("returned", fault=scrubbed(str(error), secrets))
 
 
-def _raised(tool: Tool, error: BaseException, secrets: Mapping[str, str]) -> Ending:
+def _raised(tool: Tool, error: BaseException, secrets: Collection[str]) -> Ending:
     how: Any = "unknown" if _in_doubt(error) else "failed"
     if isinstance(error, ToolSaid) and how == "failed":
         return Ending(how, said=scrubbed(plain(str(error)), secrets))
     text = scrubbed(plain("".join(traceback.format_exception(error))), secrets)
     _log.error("the tool %s raised:\n%s", tool.name, text)
     return Ending(how, error=text)
-
-
-def scrubbed(value: Any, secrets: Mapping[str, str]) -> Any:
-    """A plain value with each secret blanked out, should a tool have echoed one."""
-    if not secrets:
-        return value
-    if isinstance(value, dict):
-        return {scrubbed(key, secrets): scrubbed(item, secrets) for key, item in value.items()}
-    if isinstance(value, list):
-        return [scrubbed(item, secrets) for item in value]
-    for secret in (
-        sorted(map(str, secrets.values()), key=len, reverse=True) if isinstance(value, str) else ()
-    ):
-        if len(secret) >= 4 or value == secret:
-            value = value.replace(secret, "***") if secret else value
-    return value
 
 
 def _in_doubt(error: BaseException) -> bool:

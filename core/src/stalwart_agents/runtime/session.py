@@ -91,7 +91,7 @@ class Session:
         self.thread = engine.borrow(address)
         self.active = True
         self.secrets: Mapping[str, str] = {}
-        #: Who is told of this session's own run as it goes.
+        #: Who is told of the caller's own run as it goes.
         self.listener: Callable[[StreamEvent], None] | None = None
         self.streamed = ""
         #: The run being advanced is the caller's own, which newer turns may steer or interrupt.

@@ -59,7 +59,7 @@ class Stepper:
                 raise StateConflict(f"the thread {session.address} has no run '{position.run}'")
             run = session.thread.runs[position.run]
             reply = None if run.replied else steps.take(session, run, pause=True)
-            if run.id in session.errors:  # errors are not stored, so this session sees it through
+            if run.id in session.errors:  # errors are not stored, so see it through now
                 caller.conclude(session, run, reply or steps.advance(session, run))
             return _replied(session.address, reply) if reply else _position(session, run)
 

@@ -40,6 +40,7 @@ class CallResult(_Exportable):
     outside: bool = False
     #: On an undo, the id of the write.
     undoes: str | None = None
+    run: str = ""
 
 
 @frozen

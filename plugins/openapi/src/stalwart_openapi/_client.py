@@ -5,7 +5,6 @@ from __future__ import annotations
 import base64
 import contextlib
 import contextvars
-import functools
 import logging
 import time
 from http.cookiejar import CookieJar, DefaultCookiePolicy
@@ -14,7 +13,7 @@ from typing import Any
 import httpx2
 
 from stalwart_agents import Context, OutcomeUnknown, ToolSaid, ToolUnavailable
-from stalwart_agents.plugin import SourceEntry, as_text, expand, from_json
+from stalwart_agents.plugin import SourceEntry, as_text, expand, from_json, scrubbed
 
 from ._credentials import Credentials
 from ._operations import Operation, is_json
@@ -58,9 +57,10 @@ class Client:
             response, data = self._follow(
                 self._request(operation, context, arguments, hidden), deadline
             )
-        result = _scrubbed(
-            self._result(response, data), sorted(filter(None, hidden), key=len, reverse=True)
-        )
+        forms = [
+            form for secret in hidden if len(secret) >= 8 for form in (secret, escaped(secret))
+        ]
+        result = scrubbed(self._result(response, data), forms)
         status = (
             f"{response.status_code} {httpx2.codes.get_reason_phrase(response.status_code)}".strip()
         )
@@ -194,14 +194,3 @@ def _message(result: Any) -> str:
                 else said
             )
     return " ".join(as_text(result).split())[:300]
-
-
-def _scrubbed(value: Any, hidden: list[str]) -> Any:
-    if isinstance(value, dict):
-        return {key: _scrubbed(item, hidden) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_scrubbed(item, hidden) for item in value]
-    if not isinstance(value, str):
-        return value
-    forms = (form for secret in hidden if len(secret) >= 8 for form in (secret, escaped(secret)))
-    return functools.reduce(lambda text, secret: text.replace(secret, "***"), forms, value)
