@@ -4,24 +4,11 @@ import pytest
 import yaml
 
 from support.mcp_gateway import KEY, Running
-from support.mcp_servers import Till
-
-
-@pytest.fixture(scope="session")
-def _running_till(tmp_path_factory):
-    till = Till(tmp_path_factory.mktemp("till"))
-    with till.over_http():
-        yield till
+from support.mcp_servers import running_till, till  # noqa: F401
 
 
 @pytest.fixture
-def till(_running_till):
-    _running_till.reset()
-    return _running_till
-
-
-@pytest.fixture
-def file(tmp_path, till, monkeypatch):
+def file(tmp_path, till, monkeypatch):  # noqa: F811
     """Writes a gateway.yaml for the till, with these keys over its own."""
     monkeypatch.setenv("DESK_TOKEN", "desk-token")
     monkeypatch.setenv("AUDIT_TOKEN", "audit-token")

@@ -36,9 +36,13 @@ def test_nobody_is_asked_twice(start, till, edits):
 
 
 def test_a_call_that_nobody_confirmed_has_no_receipt(start, till):
-    with agent_behind(start(receipts=True), rules=[{"tool": "*", "effect": "allow"}]) as agent:
-        assert "waits for an operator" in agent.call("refund", SMALL, user="ana").text
-    assert not till.log()
+    gateway = start(receipts=True)
+    with agent_behind(gateway, rules=[{"tool": "*", "effect": "allow"}]) as agent:
+        assert agent.call("refund", SMALL, user="ana").calls[0].status == "unknown"
+        assert not till.log()
+        gateway.agent.confirm("desk", "approve", operator="rui")
+        assert agent.confirm("ana", "retry", operator="rui").calls[0].result == "ok"
+    assert len(till.log()) == 1
 
 
 def test_an_unknown_outcome_reaches_the_agent_as_one(start):

@@ -3,20 +3,7 @@ import contextlib
 import pytest
 
 from stalwart_agents import Agent
-from support.mcp_servers import Till
-
-
-@pytest.fixture(scope="session")
-def _running_till(tmp_path_factory):
-    till = Till(tmp_path_factory.mktemp("till"))
-    with till.over_http():
-        yield till
-
-
-@pytest.fixture
-def till(_running_till):
-    _running_till.reset()
-    return _running_till
+from support.mcp_servers import running_till, till  # noqa: F401
 
 
 @pytest.fixture

@@ -8,6 +8,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from support.servers import free_port, listening, needs, until
 
 HERE = Path(__file__).parent
@@ -72,6 +74,19 @@ class Till:
 
     def over_http(self):
         return serving([sys.executable, *self.command["args"], str(self.port)], self.port)
+
+
+@pytest.fixture(scope="session")
+def running_till(tmp_path_factory):
+    till = Till(tmp_path_factory.mktemp("till"))
+    with till.over_http():
+        yield till
+
+
+@pytest.fixture
+def till(running_till):
+    running_till.reset()
+    return running_till
 
 
 def program(name):

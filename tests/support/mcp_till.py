@@ -60,6 +60,8 @@ async def call_tool(context, params):
         for step in (0, 50, 100):
             await context.session.report_progress(step, 100)
             await anyio.sleep(0.05)
+    if params.name == "echo":
+        return types.CallToolResult(content=[], structured_content=arguments)
     plain = {"content": [{"type": "text", "text": "ok"}]}
     return types.CallToolResult.model_validate(setting("results").get(params.name, plain))
 

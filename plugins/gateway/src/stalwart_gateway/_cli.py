@@ -119,4 +119,11 @@ def _over_http(loaded: Any, given: dict[str, Any]) -> None:
             loaded, fronts, port, hosts, given["allow_origin"], given["max_request_bytes"]
         )
         echo(f"Serving http://{address}:{port}/mcp", err=True)
-        uvicorn.run(app, host=host, port=port, log_level="warning", timeout_graceful_shutdown=3)
+        uvicorn.run(
+            app,
+            host=host,
+            port=port,
+            log_level="warning",
+            access_log=False,
+            timeout_graceful_shutdown=3,
+        )

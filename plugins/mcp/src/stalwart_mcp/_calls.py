@@ -123,7 +123,8 @@ def _data(answer: Any, scrubbed: Callable[[Any], Any]) -> Any:
     texts = [block.text for block in answer.content if isinstance(block, types.TextContent)]
     if answer.is_error:
         said = scrubbed("\n".join(texts)) or "The MCP server reported an error."
-        if (answer.meta or {}).get(STATUS) in ("unknown", "running"):
+        # A call that a gateway holds may yet run, so it has not failed.
+        if (answer.meta or {}).get(STATUS) in ("waiting", "running", "unknown"):
             raise OutcomeUnknown(said)
         raise ToolSaid(said) from None
     return scrubbed(_value(answer, texts))
