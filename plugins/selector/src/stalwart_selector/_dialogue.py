@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from datetime import date, datetime, time
-from typing import Any
+from typing import Any, Literal
 
 from stalwart_agents import Plan
 from stalwart_agents.plugin import Turn, as_text
@@ -21,6 +21,14 @@ from ._steps import Step, plan_of, recall, share, steps_in
 from ._tokens import ORDINALS, Token
 from ._values import written
 
+Courtesy = Literal["greeting", "thanks", "help", "never_mind"]
+
+_COURTESIES: dict[str, Courtesy] = {
+    "retract": "never_mind",
+    "help": "help",
+    "thanks": "thanks",
+    "greeting": "greeting",
+}
 _LAST = {"last", "latter", "ultimo", "ultima"}
 _PASSING = {"any", "all", "skip", "whichever", "qualquer", "todos", "todas", "pular", "tanto faz"}
 _CALLING_OFF = {":cancel", ":stop"}
@@ -30,7 +38,7 @@ _CORRECTING = frozenset({"correct", "no", "polite"})
 _AROUND_PICK = {"the", "one", "option", "number", "please", "o", "a", "opcao", "por favor", "#"}
 
 
-def courtesy(tokens: list[Token], asking: bool) -> str | None:
+def courtesy(tokens: list[Token], asking: bool) -> Courtesy | None:
     """What a turn is, if it is no more than a greeting, thanks, a call for help or "never mind"."""
     words = [token for token in tokens if token.kind != "mark"]
     found: set[str] = set()
@@ -43,8 +51,7 @@ def courtesy(tokens: list[Token], asking: bool) -> str | None:
             found.add("retract")
         elif not token.roles & _IDLE and token.key not in _IDLE_WORDS:
             return None
-    names = {"retract": "never_mind", "help": "help", "thanks": "thanks", "greeting": "greeting"}
-    return next((name for role, name in names.items() if role in found), None)
+    return next((name for role, name in _COURTESIES.items() if role in found), None)
 
 
 def _position(text: str, count: int, digits: bool) -> int | None:

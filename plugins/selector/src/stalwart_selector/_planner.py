@@ -18,7 +18,7 @@ from ._ranking import LEAD, Reading, measure, verb_fit
 from ._restraint import against, hint
 from ._signal import Signal
 from ._slots import Slot
-from ._steps import plan, plan_of, steps_of
+from ._steps import plan_of, steps_of
 from ._tokens import Token
 
 _MOST_TOOLS = 5
@@ -54,21 +54,21 @@ class Planner:
         try:
             readings = self._readings()
         except Unread as unread:
-            return plan("unread", reason=str(unread))
+            return Plan("unread", reason=str(unread))
         except Undecided as undecided:
             names = [reading.name for reading in undecided.readings]
             reason = f"{' and '.join(names)} fit about as well"
             if self.turn.strict:
-                return plan("unread", reason=reason)
+                return Plan("unread", reason=reason)
             notes = {"text": self.turn.text, "chosen": self.chosen}
-            return plan("choose", candidates=names, reason=reason, notes=notes)
+            return Plan("choose", candidates=names, reason=reason, notes=notes)
         steps = steps_of(readings, self.turn, self.index)
         if self.turn.strict and any(
             name not in step.arguments
             for step, reading in zip(steps, readings, strict=True)
             for name in reading.filling.references
         ):
-            return plan("unread", reason="it points to something that no recent call names")
+            return Plan("unread", reason="it points to something that no recent call names")
         return plan_of(steps, self.turn, self.index, "; ".join(map(_why, readings)))
 
     def _readings(self) -> list[Reading]:

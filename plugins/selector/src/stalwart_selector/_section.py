@@ -9,6 +9,8 @@ from attrs import frozen
 
 @frozen
 class Vocabulary:
+    """The file of the agent's own words, and the language that the selector reads by default."""
+
     short: ClassVar[str] = "file"
     #: Relative to the agent file. Default: `vocabulary.json`, if there is one.
     file: str | None = None

@@ -18,7 +18,6 @@ from ._index import Index
 from ._planner import Planner
 from ._ranking import Reading
 from ._signal import Signal
-from ._steps import plan
 from ._terms import Terms
 from ._tokens import cleaned
 from ._vocabulary import words_for
@@ -57,12 +56,12 @@ class WordSelector:
         """The plan, and the readings that were weighed for it."""
         if len(turn.text) > MOST_CHARACTERS:
             reason = f"it is longer than the selector's limit of {MOST_CHARACTERS} characters"
-            return plan("unread", reason=reason), []
+            return Plan("unread", reason=reason), []
         turn, index = evolve(turn, text=cleaned(turn.text)), self._index(turn.language)
         tokens = tokens_of(turn.text, index, turn.now)
         if len(tokens) > MOST_WORDS:
             reason = f"it is longer than the selector's limit of {MOST_WORDS} words and signs"
-            return plan("unread", reason=reason), []
+            return Plan("unread", reason=reason), []
         asking, planner = turn.asking, Planner(turn, tokens, index, self._signal)
         kind = courtesy(tokens, asking is not None)
         if asking and asking.kind == "choose" and (tool := choice(turn, tokens, index)):
@@ -73,7 +72,7 @@ class WordSelector:
             )
             return again.plan(), again.weighed
         found = (
-            plan("unread", courtesy=kind, reason="it asks for no tool") if kind else planner.plan()
+            Plan("unread", courtesy=kind, reason="it asks for no tool") if kind else planner.plan()
         )
         if asking and asking.kind == "ask" and (not kind or _is_an_answer(turn, index)):
             found = Answer(planner).plan(found) or found

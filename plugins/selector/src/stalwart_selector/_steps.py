@@ -163,17 +163,12 @@ def plan_of(steps: list[Step], turn: Turn, index: Index, reason: str) -> Plan:
         if missing := step.missing(turn, index):
             readings = {name: step.doubts[name] for name in missing if step.doubts.get(name)}
             notes = {"steps": [asdict(step) for step in steps]}
-            return plan(
+            return Plan(
                 "ask", calls=calls, missing=missing, readings=readings, notes=notes, reason=reason
             )
-    return plan("call", calls=calls, reason=reason)
+    return Plan("call", calls=calls, reason=reason)
 
 
 def steps_in(notes: Mapping[str, Any]) -> list[Step]:
     """Copies, since the notes belong to the thread."""
     return [Step(**copy.deepcopy(step)) for step in notes.get("steps", ())]
-
-
-def plan(kind: Any, **fields: Any) -> Plan:
-    """A Plan, past type checkers that cannot follow the converters of its lists."""
-    return Plan(kind, **fields)
