@@ -258,6 +258,8 @@ def _take_deed(clause: Clause, after: list[Token], index: Index, indefinite: boo
     """Reads "make a payment" and "I want a refund" as paying and refunding."""
     # "Give the customer a refund" has someone before the deed.
     at = next((n for n, token in enumerate(after[:4]) if token.key in _INDEFINITE), 0)
+    if not clause.verb and any(token.content for token in after[:at]):
+        return  # "I want to contest a payment" has a verb of its own, known or not
     while at < len(after) and not after[at].word.deeds:
         token = after[at]
         qualifies = at and token.content and at + 1 < len(after) and after[at + 1].word.deeds

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import calendar
+import contextlib
 import functools
 import re
 from collections.abc import Callable
@@ -40,6 +41,7 @@ _NOON = {"noon": 12, "midday": 12, "midnight": 0, "meio dia": 12, "meia noite": 
 _BACK = re.compile("last|past|ago|passad|ultim|atras|^ha ")
 _ON = re.compile("next|proxim|que vem")
 _YEAR = r"(?P<y>(?:19|20)\d\d)"
+_THROUGH = {"to", "until", "till", "through", "and", "-", "a", "ate", "e"}
 _ZONE = r"(?:z|[-+]\d\d:\d\d)?"
 
 Found = tuple[str, list[Any], bool]
@@ -189,6 +191,7 @@ def _rules(language: str) -> list[_Rule]:
         half = r"(?P<half>[ap]\.?m\b|in the (?:morning|afternoon|evening)|at night)"
         hour = rf"(?P<h>\d\d?|{small})(?::(?P<min>\d\d)(?::(?P<s>\d\d))?)?(?: o'clock)?"
         own = [
+            (r.named, rf"(?:(?<=\bon )|(?<=\bfrom )|(?<=\bto )){_YEAR} {month} {day}"),
             (r.named, rf"{month}\.? (?:the )?{day}(?:,? {_YEAR})?"),
             (r.named, rf"(?:the )?{day} (?:of )?{month}(?:,? {_YEAR})?"),
             (r.named, rf"(?<=from ){day}(?= to \d\d?\w* (?:of )?{month}(?:,? {_YEAR})?)"),
@@ -273,4 +276,20 @@ def gather_dates(tokens: list[Token], folded: str, language: str, now: datetime)
             made = Token(kind if readings else "code", match[0], start, end)
             made.readings, made.leans = tuple(readings), leans
             tokens[within[0] : within[-1] + 1] = [made]
+    for first, joint, last in zip(tokens, tokens[1:], tokens[2:], strict=False):
+        if first.kind == last.kind == "date" and joint.key in _THROUGH:
+            with contextlib.suppress(ValueError):  # 29 February, in a year that has none
+                _share_year(first, last, language)
     return tokens
+
+
+def _share_year(first: Token, last: Token, language: str) -> None:
+    """The year of "from March 3 to April 8, 2024" is that of both ends."""
+    dated = [token for token in (first, last) if re.search(_YEAR, token.key)]
+    if len(dated) != 1 or len(dated[0].readings) != 1:
+        return
+    other, known = last if dated[0] is first else first, dated[0].readings[0]
+    if any(month[:3] in other.key for month in _MONTHS[language].split()):
+        day = other.readings[0].replace(year=known.year)
+        step = (day < known) if other is last else -(day > known)
+        other.readings = (day.replace(year=known.year + step),)

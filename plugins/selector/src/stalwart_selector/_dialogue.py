@@ -11,6 +11,7 @@ from stalwart_agents.plugin import Turn, as_text
 
 from ._clauses import Clause
 from ._dictionary import fold
+from ._forms import asks_for_a_form, written
 from ._index import Index
 from ._mentions import shared_mentions
 from ._planner import Planner
@@ -19,7 +20,6 @@ from ._restraint import against_write, objection
 from ._slots import Slot
 from ._steps import Step, plan_of, recall, share, steps_in
 from ._tokens import ORDINALS, Token
-from ._values import written
 
 Courtesy = Literal["greeting", "thanks", "help", "never_mind"]
 
@@ -210,11 +210,13 @@ class Answer:
                 self._join(step, slot, halves[slot.name], step.halves[slot.name])
         return True
 
-    def _join(self, step: Step, slot: Slot, *halves: str) -> None:
-        day, hour = sorted(halves, key=lambda half: ":" in half)
+    def _join(self, step: Step, slot: Slot, *halves: list[str]) -> None:
+        day, hour = sorted(halves, key=lambda half: ":" in half[0])
         with contextlib.suppress(ValueError):  # two dates or two times: the later one stands
-            moment = datetime.combine(date.fromisoformat(day), time.fromisoformat(hour))
-            step.give(slot.name, written(slot, moment.replace(tzinfo=self.turn.now.tzinfo)))
+            zone = self.turn.now.tzinfo
+            moment = datetime.combine(date.fromisoformat(day[0]), time.fromisoformat(hour[0]), zone)
+            said = f"{day[1]} {hour[1]}"
+            step.give(slot.name, written(slot, moment) if asks_for_a_form(slot) else said)
 
 
 def _is_request(clause: Clause) -> bool:

@@ -30,6 +30,8 @@ class Option:
     readings: list[Any]
     #: How much of the score comes from the words around it, and not from its type.
     evidence: float
+    #: Whether a word next to it names the slot, or the description gives it as an example.
+    labelled: bool = False
     #: The tokens that it takes up, as bits.
     mask: int = 0
 
@@ -81,6 +83,8 @@ class Scene:
         if self.profile.changes and labels and labels[0] is self.clause.verb:
             labels = []
         hints = self.hints[slot] if mention.kind not in ("phrase", "prose") else NOTHING
+        if not mention.tight and "in" in mention.link and labels and mention.kind in _WORDS:
+            labels = labels[:1]  # in "price list in Spanish", the list is in Spanish
         label = _named(slot, hints, labels, mention.tight or "of" in mention.link)
         unit = _named(slot, hints, mention.unit, mention.kind in ("number", "choice", "phrase"))
         link = self._link(slot, mention)
@@ -95,7 +99,8 @@ class Scene:
             return None  # "set the limit to max" gives no other argument
         if mention.kind == "phrase" and not self._vouches(slot, mention):
             evidence = min(evidence, 0.9)
-        if slot.kind == "text" and len(mention.text) > 2 and mention.text.lower() in slot.about:
+        shown = len(mention.text) > 2 and mention.text.lower() in slot.about
+        if (slot.kind == "text" and shown) or mention.kind == "example":
             evidence += 1.5  # its description gives this very value as an example
         if slot.kind == "text" and mention.kind == "proper" and len(mention.tokens) > 1:
             evidence += 2.0 * any(token.word.keys & slot.owner for token in mention.tokens)
@@ -109,7 +114,8 @@ class Scene:
             score += 1.5 + 0.4 * (slot.name == self.asked[0])
         elif self.asked and not evidence:
             score -= 1
-        return Option(slot, mention, score, found[1], evidence + (slot.name in self.asked[:1]))
+        evidence += slot.name in self.asked[:1]
+        return Option(slot, mention, score, found[1], evidence, bool(label or unit or shown))
 
     def _vouches(self, slot: Slot, mention: Mention) -> bool:
         """Whether the words before a plain word can be trusted: in "want to stay" they cannot."""
@@ -191,7 +197,7 @@ class Scene:
         link = mention.link
         if slot.place:
             region = any(token.key == "," for token in mention.tokens)  # "Paris, France"
-            return 0.8 * region + (
+            return (0.8 + 1.5 * (" and state" in slot.about or "city, " in slot.about)) * region + (
                 1.5 if "in" in link else 1.0 if "of" in link else 0.4 * bool(link & {"to", "for"})
             )
         if any(token.key == "," for token in mention.tokens) and mention.kind == "proper":

@@ -7,11 +7,12 @@ from typing import Any
 
 from attrs import Factory, define, evolve
 
+from ._choices import implied, listed_mentions
 from ._clauses import Clause
 from ._dictionary import NOTHING
 from ._evidence import Option, Scene
 from ._index import Profile
-from ._mentions import Mention, own_mentions
+from ._mentions import Mention, text_mentions
 from ._slots import Slot
 from ._tokens import Token
 
@@ -41,7 +42,11 @@ def fill(
     asked: Sequence[str] = (),
 ) -> Filling:
     """`asked` names the slots that the clause is an answer to, in the order of the question."""
-    mentions = [*_telling(mentions, profile), *own_mentions(clause, profile, slots)]
+    mentions = [
+        *_telling(mentions, profile),
+        *listed_mentions(clause, profile, slots),
+        *text_mentions(clause, profile, slots),
+    ]
     bits = {token: 1 << at for at, token in enumerate(clause.tokens)}
     scene = Scene(clause, profile, slots, mentions, asked)
     beam: list[tuple[float, int, list[Option]]] = [(0.0, 0, [])]
@@ -65,7 +70,12 @@ def fill(
         for score, _, taken in beam[:_BEAM]
         if score > top - (_TEXT_TIE if _swaps_text(best, taken) else _TIE)
     ]
-    return _settled(tied, by_position=not profile.changes or len(asked) > 1)
+    found = _settled(tied, by_position=not profile.changes or len(asked) > 1)
+    for slot in slots:
+        unsaid = slot.name not in found.values and slot.name not in found.doubts
+        if unsaid and not slot.many and len(values := implied(clause, profile, slot)) == 1:
+            found.values[slot.name] = values[0]
+    return found
 
 
 def _swaps_text(best: list[Option], other: list[Option]) -> bool:
@@ -88,6 +98,8 @@ def _lists(options: list[Option], clause: Clause) -> list[Option]:
     """Joins the values that stand in a row, with commas and "and" between them."""
     found: list[Option] = []
     tokens = clause.tokens
+    listed = {t for o in options if o.mention.kind == "example" for t in o.mention.tokens}
+    options = [o for o in options if o.mention.slot or listed.isdisjoint(o.mention.tokens)]
     single = [o for o in options if len(o.readings) == 1 and o.mention.tokens]
     for option in sorted(single, key=lambda o: o.mention.tokens[0].start):
         last, own = found[-1] if found else None, option.mention.tokens

@@ -34,6 +34,12 @@ class Profile:
         #: What its name says that it does, and what its description and its choices add to that.
         self.acts = self._acts(verb, name)
         self.other_acts = NOTHING.union(*(acts_of(word.word) for word in told))
+        #: Each verb of its description with its object, as in "blocks a card or closes a loan".
+        self.pairs = [
+            (acts_of(word.word), noun)
+            for word in told
+            for noun in [t for t in described[described.index(word) + 1 :][:2] if t.content][:1]
+        ]
         #: The words of its name but for the verb.
         self.objects = [word for word in name if word is not verb and word.content]
         self.aliases = [
@@ -94,6 +100,12 @@ class Profile:
     @functools.cached_property
     def hints(self) -> Keys:
         return NOTHING.union(*(slot.hints for slot in self.slots))
+
+    @functools.cached_property
+    def switches(self) -> bool:
+        """Whether it turns something on or off, by a flag."""
+        sets = self.acts & {":update", "toggl"} or self.other_acts & {":update", "toggl"}
+        return bool(self.changes and sets and sum(slot.switch for slot in self.slots) == 1)
 
     def weight(self, word: Word) -> float:
         """How much this word says of the tool, from 0 to 1."""

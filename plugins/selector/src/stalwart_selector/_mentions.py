@@ -16,16 +16,17 @@ from ._slots import Slot
 from ._tokens import ORDINALS, Token
 
 LINKS = frozenset({"from", "to", "above", "below", "in", "on", "for", "by", "with", "about", "of"})
-_SKIPPED = frozenset({"the", "article", "pointer", "all"})
-_GLUE = {":", "=", "#", "(", "[", "is", "are", "be", "being", "equals", "was"}
+SKIPPED = frozenset({"the", "article", "pointer", "all"})
+GLUE = {":", "=", "#", "(", "[", "is", "are", "be", "being", "equals", "was"}
 _JOINERS = {"of", "de", "da", "do", "dos", "das", "&"}
-_DENIALS = {"no", "not", "without", "non", "sem", "nao", "excluding"}
+_SHORTENED = {"inc", "ltd", "corp", "co", "jr"}
 _LONGEST_NAME = 5
 
 
 @define(eq=False)
 class Mention:
-    #: A token's kind, or `proper` (capitalised), `phrase`, `prose`, `choice`, `flag`, `reference`.
+    #: A token's kind, or `proper` (capitalised), `phrase`, `prose`, `choice`, `flag`,
+    #: `example` or `reference`.
     kind: str
     tokens: list[Token]
     text: str
@@ -39,13 +40,13 @@ class Mention:
     #: Whether the label stands right before it, and whether it is the verb's own object.
     tight: bool = False
     direct: bool = False
-    #: The one slot that it can fill, if it is a choice or a flag.
+    #: The one slot that it can fill, if it is a choice, a flag or an example.
     slot: Slot | None = None
     #: Tokens that it uses and that another mention may use too: one date for two times.
     shared: list[Token] = Factory(list)
 
 
-def _around(clause: Clause, kind: str, first: int, last: int) -> Mention:
+def around(clause: Clause, kind: str, first: int, last: int) -> Mention:
     tokens = clause.tokens
     found = Mention(kind, tokens[first : last + 1], clause.words(tokens[first], tokens[last]))
     if kind == "quote":
@@ -57,7 +58,7 @@ def _around(clause: Clause, kind: str, first: int, last: int) -> Mention:
             link |= token.roles & LINKS
         elif "naming" in token.roles:
             link |= {"naming"}
-        elif not (token.key in _GLUE or token.roles & _SKIPPED or _is_tag(tokens, at)):
+        elif not (token.key in GLUE or token.roles & SKIPPED or _is_tag(tokens, at)):
             break
         at -= 1
     found.tight = not link & LINKS
@@ -68,7 +69,7 @@ def _around(clause: Clause, kind: str, first: int, last: int) -> Mention:
             break
         found.label.append(tokens[at])
         at -= 1
-    while found.tight and found.label and at >= 0 and tokens[at].roles & (LINKS | _SKIPPED):
+    while found.tight and found.label and at >= 0 and tokens[at].roles & (LINKS | SKIPPED):
         if not (tokens[at].key == "a" and tokens[at - 1] in clause.acting):
             link |= tokens[at].roles & LINKS
         at -= 1
@@ -95,17 +96,29 @@ def shared_mentions(clause: Clause, now: datetime) -> list[Mention]:
     tokens, found = clause.tokens, []
     for at, token in enumerate(tokens):
         if token.is_value:
-            found.append(mention := _around(clause, token.kind, at, at))
+            found.append(mention := around(clause, token.kind, at, at))
             mention.readings, mention.leans = token.readings, token.leans
         elif token.roles & {"pronoun", "pointer"}:
             named = "pointer" in token.roles and at + 1 < len(tokens) and tokens[at + 1].content
-            found.append(_around(clause, "reference", at, at + named))
-    names = list(_runs(tokens, lambda t: t.capital and t not in clause.acting))
-    found += [_around(clause, "proper", first, last) for first, last in names]
+            found.append(around(clause, "reference", at, at + named))
+    capitals = _runs(tokens, lambda t: t.capital and t not in clause.acting)
+    names = [(first, _name_end(clause, last)) for first, last in capitals]
+    found += [around(clause, "proper", first, last) for first, last in names]
     for (first, last), (after, end) in pairwise(names):
         if after == last + 2 and tokens[last + 1].key == ",":
-            found.append(_around(clause, "proper", first, end))
-    return found + list(_moments(found, now))
+            found.append(around(clause, "proper", first, end))
+    return found + list(_moments(found, clause, now))
+
+
+def _name_end(clause: Clause, last: int) -> int:
+    """A name goes on over a hyphen, as in "Wal-mart", and has the stop of its "Inc."."""
+    tokens = clause.tokens
+    for after in tokens[last + 1 :]:
+        joint = clause.text[tokens[last].end : after.start]
+        if not (joint == "-" and after.kind == "word" and not after.word.form):
+            return last + (after.key == "." and not joint and tokens[last].key in _SHORTENED)
+        last += 1
+    return last
 
 
 def _runs(tokens: list[Token], belongs: Callable[[Token], bool]) -> Iterator[tuple[int, int]]:
@@ -129,7 +142,7 @@ def _runs(tokens: list[Token], belongs: Callable[[Token], bool]) -> Iterator[tup
         at += 1
 
 
-def _moments(mentions: list[Mention], now: datetime) -> Iterator[Mention]:
+def _moments(mentions: list[Mention], clause: Clause, now: datetime) -> Iterator[Mention]:
     """Each time of day with its date, and each period as its two ends."""
     dates = [mention for mention in mentions if mention.kind == "date"]
     for mention in mentions:
@@ -137,12 +150,15 @@ def _moments(mentions: list[Mention], now: datetime) -> Iterator[Mention]:
             start = mention.tokens[0].start
             day = min(dates, key=lambda d: max(start - d.tokens[0].end, d.tokens[0].start - start))
             lead = day if day.tokens[0].start < start and mention.link <= {"in", "the"} else mention
+            one, other = sorted((day.tokens[0], mention.tokens[0]), key=lambda t: t.start)
+            close = clause.tokens.index(other) - clause.tokens.index(one) <= 2
             yield evolve(
                 mention,
                 kind="moment",
+                text=clause.words(one, other) if close else f"{day.text} {mention.text}",
                 readings=tuple(
-                    datetime.combine(one, time, now.tzinfo)
-                    for one in day.readings
+                    datetime.combine(date, time, now.tzinfo)
+                    for date in day.readings
                     for time in mention.readings
                 ),
                 leans=day.leans and len(mention.readings) == 1,
@@ -157,14 +173,9 @@ def _moments(mentions: list[Mention], now: datetime) -> Iterator[Mention]:
                 yield Mention("date", [], mention.text, days, link=link, shared=mention.tokens)
 
 
-def own_mentions(clause: Clause, profile: Profile, slots: list[Slot]) -> list[Mention]:
-    """Those that depend on the tool: its choices and flags, and the words that it does not have."""
-    tokens, found = clause.tokens, []
-    for slot in slots:
-        if slot.kind == "choice":
-            found += _choices(clause, slot)
-        elif slot.kind == "flag":
-            found += _flags(clause, slot, profile)
+def text_mentions(clause: Clause, profile: Profile, slots: list[Slot]) -> list[Mention]:
+    """Those that depend on the tool: the words that it does not have."""
+    tokens, found = clause.tokens, list[Mention]()
     kinds = {slot.kind for slot in slots}
     if not kinds & {"text", "prose"}:
         return found
@@ -179,12 +190,12 @@ def own_mentions(clause: Clause, profile: Profile, slots: list[Slot]) -> list[Me
             for start, end in _runs(tokens[first : last + 1], _may_be_a_name):
                 found += _phrase(clause, first + start, first + end)
         if "prose" in kinds:
-            found.append(_around(clause, "prose", first, _prose_end(clause, last, profile, kinds)))
+            found.append(around(clause, "prose", first, _prose_end(clause, last, profile, kinds)))
     labels = NOTHING.union(*(slot.keys for slot in slots if slot.kind == "prose"))
     for at, token in enumerate(tokens[:-2]):  # "with the title go to sleep" starts at a small word
         if token.word.keys & labels and tokens[at + 1].roles & {"filler", "vague"}:
             found.append(
-                _around(clause, "prose", at + 1, _prose_end(clause, at + 1, profile, kinds))
+                around(clause, "prose", at + 1, _prose_end(clause, at + 1, profile, kinds))
             )
     return found
 
@@ -200,7 +211,7 @@ def _phrase(clause: Clause, first: int, last: int) -> list[Mention]:
         return []
     if first and tokens[first - 1].key == "to" and tokens[first].word.form == "base":
         return []
-    return [_around(clause, "phrase", first, last)]
+    return [around(clause, "phrase", first, last)]
 
 
 def _prose_end(clause: Clause, last: int, profile: Profile, kinds: set[str]) -> int:
@@ -220,79 +231,3 @@ def _prose_end(clause: Clause, last: int, profile: Profile, kinds: set[str]) -> 
         else:
             parted |= token.key == "," or bool(token.roles & (LINKS | {"and"}))
     return last
-
-
-def _choices(clause: Clause, slot: Slot) -> list[Mention]:
-    tokens, found = clause.tokens, []
-    said = {
-        key for token in tokens for key in (token.key.strip("\"'"), token.unit, *token.word.keys)
-    }
-    for value, words in slot.choices:
-        if str(value).lower() not in said and all(said.isdisjoint(w.word.keys) for w in words):
-            continue
-        for at, token in enumerate(tokens):
-            if token.kind == "quote":
-                size = int(token.key[1:-1] == str(value).lower())
-            else:
-                size = _spells(tokens, at, words, str(value).lower())
-            if size:
-                mention = _around(clause, "choice", at, at + size - 1)
-                mention.readings, mention.slot = (value,), slot
-                mention.leans = any(token.word.stem != word.word.stem for word in words[:1])
-                mention.leans &= token.kind == "word" and size == 1
-                if token.kind == "number" and token.unit:  # the currency of an amount
-                    mention.tokens, mention.shared = [], [token]
-                found.append(mention)
-    return found
-
-
-def _spells(tokens: list[Token], at: int, words: list[Token], value: str) -> int:
-    """How many tokens from here on say a choice, in its own words or in others."""
-    token = tokens[at]
-    if token.kind != "word":
-        said = token.key == value or (len(words) == 1 and token.unit in words[0].word.senses)
-        return int(said and token.kind != "mark")
-    if len(words) == 1 and not token.content:  # "on" is a choice only where it brings nothing in
-        ends = at + 1 == len(tokens) or not tokens[at + 1].roles & _SKIPPED
-        return int(token.key == value and (token.capital or not token.roles & _SKIPPED) and ends)
-    if len(words) == 1:
-        if (
-            words[0].word.thing
-            and token.word.thing != words[0].word.thing
-            and token.word.form == "base"
-        ):
-            return 0  # "check" is not "checking"
-        return int(not token.word.keys.isdisjoint(words[0].word.keys))
-    wanted = [word for word in words if word.content or word.kind != "word" or word.key in _DENIALS]
-    window = [t for t in tokens[at : at + 2 * len(words)] if t.content or t.is_value or t is token]
-    window = window[: len(wanted)]
-    if not wanted or len(window) < len(wanted):
-        return 0
-    same = all(any(t.word.keys & w.word.keys or t.key == w.key for t in window) for w in wanted)
-    return tokens.index(window[-1]) - at + 1 if same else 0
-
-
-def _flags(clause: Clause, slot: Slot, profile: Profile) -> list[Mention]:
-    tokens = clause.tokens
-    own = NOTHING.union(*(word.word.keys for word in profile.objects))
-    terms = [keys for keys, _ in slot.terms if not keys & own]
-    hits = [
-        at
-        for at, token in enumerate(tokens)
-        if token is not clause.verb and any(token.word.keys & keys for keys in terms)
-    ]
-    if not hits or not all(any(tokens[at].word.keys & keys for at in hits) for keys in terms):
-        return []
-    first, last, value = hits[0], min(hits[-1], hits[0] + len(terms)), True
-    used = tokens[first : last + 1]
-    for token in reversed(tokens[max(first - 4, 0) : first]):
-        if token.key in _DENIALS:
-            used, value = [token, *used], False
-        if token.key in _DENIALS or token.kind != "word" or "and" in token.roles:
-            break
-    for token in tokens[last + 1 : last + 4]:
-        if token.roles & {"yes", "no"} and (token.key != "on" or token is tokens[-1]):
-            used, value = [*used, token], value == ("yes" in token.roles)
-        if token.key not in _GLUE and token.key not in ("to", "set", "para", "como"):
-            break
-    return [Mention("flag", used, clause.words(used[0], used[-1]), (value,), slot=slot)]

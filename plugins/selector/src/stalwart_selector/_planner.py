@@ -11,6 +11,7 @@ from stalwart_agents import Plan
 from stalwart_agents.plugin import Turn
 
 from ._clauses import Clause, clauses_of, joined, parse, requests_of
+from ._doubts import doubts_of
 from ._filling import fill
 from ._index import DESCRIBED, Index, Profile
 from ._mentions import Mention, shared_mentions
@@ -258,6 +259,7 @@ def _one_call(readings: list[Reading]) -> bool:
         for reading in readings
         for option in reading.filling.options
         if option.mention.kind != "reference" and not option.guessed
+        if reading.profile.changes or option.slot.name not in doubts_of(reading)
     ]
     return len(given) == len(set(given))
 

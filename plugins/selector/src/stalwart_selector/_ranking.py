@@ -105,6 +105,8 @@ def verb_fit(clause: Clause, profile: Profile, index: Index) -> float | None:
         return 1.0
     if acts & profile.other_acts:
         return 0.8
+    if acts & {":enable", ":disable"} and profile.switches:
+        return 0.8
     if profile.changes:
         return 0.8 if ":update" in profile.acts and _sets(clause, profile) else None
     if acts & lexicon.reads:

@@ -184,6 +184,7 @@ def _strange_words(reading: Reading) -> str | None:
         if token in filling.used or token in clause.acting:
             continue
         tells = "auxiliary" in token.roles and not _brings_value(said[at + 1 :])
+        tells = tells and not _gives_the_reason(said, at, reading)
         if clause.verb and token.start > clause.verb.start and tells and token.key != "is":
             strange.append(token)  # "refund 40 was my mistake" tells, and orders nothing
         elif (
@@ -203,6 +204,18 @@ def _strange_words(reading: Reading) -> str | None:
     return None
 
 
+def _gives_the_reason(said: list[Token], at: int, reading: Reading) -> bool:
+    """Whether this is the verb of a closing ", it was stolen" that fills a `reason`."""
+    before = said[at - 1] if at and "pronoun" not in said[at - 1].roles else said[max(at - 2, 0)]
+    rest = [token for token in said[at + 1 :] if token.kind != "mark"]
+    past = said[at].key in ("was", "were", "got", "foi", "foram", "esta")
+    return (past and before.kind == "mark") and any(
+        option.mention.tokens == rest and ":reason" in option.slot.keys
+        for option in reading.filling.options
+        if option.slot.kind == "choice"
+    )
+
+
 def open_slots(reading: Reading) -> list[str]:
     """The slots of text that a strange word might be the value of."""
     filling = reading.filling
@@ -214,14 +227,58 @@ def open_slots(reading: Reading) -> list[str]:
     ]
 
 
+def _says_its_subject(reading: Reading) -> bool:
+    """Whether more than a verb such as "search" ties the clause to the tool."""
+    profile, clause = reading.profile, reading.clause
+    return (
+        any(option.labelled or option.mention.slot for option in reading.filling.options)
+        or any(
+            token.content and profile.weight(token.word) and not token.word.acts & {":get", ":find"}
+            for token in clause.tokens
+        )
+        or reading.measures["name"] > 0.5
+    )
+
+
+def _is_its_noun(token: Token, reading: Reading) -> bool:
+    """As "invoice" is of `list_invoices`, whose answer is not about "invoice 55"."""
+    return any(token.word.keys & word.word.keys for word in reading.profile.objects[-1:])
+
+
+def _reports_a_deed(reading: Reading) -> bool:
+    """Whether the verb of "I paid the invoice" was taken for a filter."""
+    chosen = {t for o in reading.filling.options if o.slot.choices for t in o.mention.tokens}
+    return any(
+        "subject" in before.roles and token in chosen and token.word.form == "other"
+        for before, token in pairwise(reading.clause.tokens)
+    )
+
+
 def _against_read(reading: Reading) -> str | None:
     clause, filling = reading.clause, reading.filling
     first = next((token for token in clause.tokens if token.content), None)
     if clause.mood == "fragment" and first in reading.strange and not first.word.known:
         return f"'{clause.words(first)}' may be a verb that no tool has"
+    unknown = clause.verb and clause.verb in reading.strange and not clause.verb.word.known
+    if clause.verb and unknown and not any(_is_its_noun(t, reading) for t in clause.tokens):
+        return f"'{clause.words(clause.verb)}' may be a verb that no tool has"
     for before, token in pairwise(clause.tokens):  # a filter that is dropped changes the answer
         if token in reading.spare and before.roles & _BOUNDS and token not in clause.background:
             return f"{reading.name} has no place for '{clause.words(before, token)}'"
+        names_one = (
+            before.word.thing and not before.word.plural and token.kind in ("number", "code")
+        )
+        if (
+            token in reading.spare
+            and names_one
+            and not token.unit
+            and _is_its_noun(before, reading)
+        ):
+            return f"{reading.name} has no place for '{clause.words(before, token)}'"
+    if reading.strange and not _says_its_subject(reading):
+        return f"it is about '{clause.words(reading.strange[0])}', and {reading.name} is not"
+    if clause.mood == "statement" and _reports_a_deed(reading):
+        return "it tells what was done, and asks for nothing"
     hidden = {slot.name for slot in reading.profile.slots} - {slot.name for slot in reading.slots}
     if hidden and (reading.spare or any(token.capital for token in reading.strange)):
         return f"it may give another {min(hidden)}, which only the host sets"

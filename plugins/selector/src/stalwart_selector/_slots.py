@@ -41,7 +41,9 @@ _RECORDS = {":order", ":invoice", ":account", ":ticket", ":card", ":transaction"
 _GENERIC = {"id", "ids", "name", "nome", "number", "num", "numero", "type", "value", "code"}
 _SWITCHES = {"is", "has", "include", "with", "want", "show", "use", "enable", "allow", "allowed"}
 _SWITCHES |= {"only", "return", "apply", "should", "required", "incluir", "flag"}
-_SPELLING = re.compile(r"(yyyy|aaaa|dd|mm)([-/.])(dd|mm)\2(yyyy|aaaa|dd)")
+SPELLING = re.compile(r"(yyyy|aaaa|dd|mm)([-/.])(dd|mm)\2(yyyy?|aaaa|dd)")
+_QUOTED = re.compile(r"""(?<!\w)['"]([^'"]{2,40})['"](?!\w)""")
+_STATES = {"enabled", "enable", "active", "on", "ativo", "ativado", "habilitado", "ligado"}
 
 
 @define(eq=False)
@@ -67,6 +69,8 @@ class Slot:
     #: Each value that it allows, with the words that say it.
     choices: list[tuple[Any, list[Token]]] = Factory(list)
     pattern: re.Pattern[str] | None = None
+    #: The values that its description quotes.
+    examples: list[str] = Factory(list)
 
     @property
     def money(self) -> bool:
@@ -96,11 +100,9 @@ class Slot:
         return not self.many and (self.kind == "id" or (self.kind == "text" and bool(named)))
 
     @property
-    def date_format(self) -> str | None:
-        """The `strftime` format that its description spells out, as in DD/MM/YYYY."""
-        match = None if self.schema.get("format") else _SPELLING.search(self.about)
-        codes = {"yyyy": "%Y", "aaaa": "%Y", "mm": "%m", "dd": "%d"}
-        return match and match[2].join(codes[match[at]] for at in (1, 3, 4))
+    def switch(self) -> bool:
+        """Whether it is a flag that only says on or off, and not of what."""
+        return self.kind == "flag" and fold(self.name).removeprefix("is").strip("_") in _STATES
 
 
 def slots_of(tool: Tool, terms: Terms) -> list[Slot]:
@@ -140,7 +142,8 @@ def _slot(name: str, written: Any, required: bool, tool: Tool, terms: Terms) -> 
     about = str(schema.get("description") or "")
     if many := schema.get("type") == "array":
         schema = flattened(schema.get("items"), tool.parameters)
-    words, described = terms.of_name(name), terms.of_text(about)
+    words = terms.of_name(re.sub(r"^(user|file|host)(name)$", r"\1 \2", name))
+    described = terms.of_text(about)
     allowed = [value for value in schema.get("enum") or () if value is not None]
     counted = bool(allowed) and all(type(value) is int for value in allowed)
     type_ = "integer" if counted else str(schema.get("type") or "string")
@@ -163,6 +166,8 @@ def _slot(name: str, written: Any, required: bool, tool: Tool, terms: Terms) -> 
     if not counted and type_ != "boolean":
         slot.choices = [(value, terms.of_name(str(value))) for value in allowed]
     slot.kind = _kind(slot, [word.key for word in words] or [""])
+    if slot.kind in ("text", "prose"):
+        slot.examples = _QUOTED.findall(about)
     if slot.type == "string" and isinstance(schema.get("pattern"), str):
         with contextlib.suppress(re.error):  # the gate's validator has the last word
             slot.pattern = re.compile(schema["pattern"])
@@ -201,7 +206,7 @@ def _kind(slot: Slot, words: list[str]) -> str:
         return "url" if "url" in words else "phone"
     if identifies and not keys & {":currency", ":language", ":country"}:
         return "id"
-    dated = ends & {"date", "day", "dia"} or ":deadline" in keys or _SPELLING.search(slot.about)
+    dated = ends & {"date", "day", "dia"} or ":deadline" in keys or SPELLING.search(slot.about)
     if "datetime" in words or words[-1] in ("at", "timestamp") or (dated and "hh" in slot.about):
         return "moment"
     if dated or (words[0] == "data" and len(words) > 1 and " de" in f" {slot.about}"):

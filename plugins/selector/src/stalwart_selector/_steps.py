@@ -12,10 +12,10 @@ from attrs import Factory, asdict, define
 from stalwart_agents import Call, Plan
 from stalwart_agents.plugin import Turn
 
+from ._doubts import doubts_of
 from ._index import Index
 from ._ranking import Reading
 from ._references import recalled, same_thing, subject_of
-from ._restraint import open_slots
 from ._slots import Slot
 
 
@@ -29,26 +29,29 @@ class Step:
     #: The arguments to ask about, each with its readings and their origins.
     doubts: dict[str, list[Any]] = Factory(dict)
     sources: dict[str, str] = Factory(dict)
-    #: The date or the time that was given for an argument that needs both.
-    halves: dict[str, str] = Factory(dict)
+    #: The date or the time that was given for an argument that needs both: in ISO, and as typed.
+    halves: dict[str, list[str]] = Factory(dict)
 
     def give(self, name: str, value: Any, origin: str = "typed") -> None:
         self.arguments[name], self.origins[name] = value, origin
         for unsettled in (self.doubts, self.sources, self.halves):
             unsettled.pop(name, None)
 
+    def doubt(self, name: str, readings: list[Any]) -> None:
+        self.arguments.pop(name, None)
+        self.origins.pop(name, None)
+        self.doubts[name] = readings
+
     def take(self, reading: Reading) -> None:
         filling = reading.filling
         for name, value in filling.values.items():
             self.give(name, value)
         for name, readings in filling.doubts.items():
-            self.arguments.pop(name, None)
-            self.origins.pop(name, None)
-            self.doubts[name] = readings
+            self.doubt(name, readings)
         for option in filling.options:
             mention = option.mention
             if option.slot.kind == "moment" and not option.readings and len(mention.readings) == 1:
-                self.halves[option.slot.name] = mention.readings[0].isoformat()
+                self.halves[option.slot.name] = [mention.readings[0].isoformat(), mention.text]
 
     def missing(self, turn: Turn, index: Index) -> list[str]:
         given = {
@@ -67,7 +70,8 @@ def steps_of(readings: Sequence[Reading], turn: Turn, index: Index) -> list[Step
     steps = [Step(reading.name) for reading in readings]
     for step, reading in zip(steps, readings, strict=True):
         step.take(reading)
-        _doubt_strange_words(step, reading)
+        for name, values in doubts_of(reading).items():
+            step.doubt(name, values)
     share(steps, turn, index)
     for at, (step, reading) in enumerate(zip(steps, readings, strict=True)):
         for slot in reading.slots:
@@ -76,30 +80,6 @@ def steps_of(readings: Sequence[Reading], turn: Turn, index: Index) -> list[Step
                 recall(step, slot, reading, turn, index)
     share(steps, turn, index)
     return steps
-
-
-def _doubt_strange_words(step: Step, reading: Reading) -> None:
-    """A word that might be a value is never dropped from a write, nor where it may be a filter."""
-    aside = reading.clause.background + (reading.clause.purpose if step.arguments else [])
-    strange = [token for token in reading.strange if token not in aside]
-    names = open_slots(reading)
-    careful = reading.profile.tool.terms.writes or not step.arguments
-    careful |= any(token.capital for token in strange) or not reading.profile.tool.required
-    if strange and names and careful and not step.doubts:
-        required = [slot.name for slot in reading.slots if slot.required and slot.name in names]
-        step.doubts[(required or names)[0]] = []
-    for option in reading.filling.options:  # nor is a name cut short: "Mississippi river"
-        name, said = option.slot.name, option.mention.tokens
-        if option.mention.kind == "proper" and name in step.arguments and not option.slot.many:
-            longer = next(
-                (t for t in option.mention.unit[:1] if t in strange and t.word.thing), None
-            )
-            if longer:
-                step.origins.pop(name)
-                step.doubts[name] = [
-                    step.arguments.pop(name),
-                    reading.clause.words(said[0], longer),
-                ]
 
 
 def recall(step: Step, slot: Slot, reading: Reading, turn: Turn, index: Index) -> None:

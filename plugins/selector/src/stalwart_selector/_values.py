@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
-from datetime import date, datetime, time
+from datetime import datetime, time
 from decimal import Decimal
 from typing import Any
 
 from stalwart_agents.plugin import from_json
 
+from ._forms import asks_for_a_form, written
 from ._mentions import Mention
 from ._slots import Slot
 
@@ -40,6 +41,8 @@ _LONGEST_MATCHED = 200
 
 def fit(slot: Slot, mention: Mention, careful: bool) -> Fit | None:
     """With `careful`, as for a write, no reading is dropped for being the less likely."""
+    if mention.kind == "example":
+        return (0.5 + len(mention.tokens), list(mention.readings)) if mention.slot is slot else None
     if mention.slot or slot.kind in ("choice", "flag"):
         return (2.0 - 0.5 * mention.leans, list(mention.readings)) if mention.slot is slot else None
     if mention.kind == "reference":
@@ -97,8 +100,10 @@ def _text(slot: Slot, mention: Mention, careful: bool) -> Fit | None:
         timely = {":date", ":time", ":period", ":month", ":year", ":week"}
         if not (slot.keys | slot.hints) & timely:
             return None
+        if kind == "period" or not asks_for_a_form(slot):
+            return 1.5, [own_words(mention)]
         days = mention.readings[: 1 if mention.leans and not careful else None]
-        return 1.5, [mention.text] if kind == "period" else [day.isoformat() for day in days]
+        return 1.5, [written(slot, day) for day in days]
     elif kind == "prose":
         score = score and score + 0.35 * min(sum(t.content for t in mention.tokens) - 1, 4)
     elif slot.kind == "text" and first and first.word.kinds:
@@ -169,7 +174,29 @@ def _typed(slot: Slot, value: Decimal) -> Any:
     return int(value) if slot.type == "integer" else value
 
 
+def own_words(mention: Mention) -> str:
+    """A date or a time as typed, less a possessive and an article that it can do without."""
+    return re.sub(r"(?i)^the (?=\S+ )|['’]s$", "", mention.text)
+
+
 def _when(slot: Slot, mention: Mention, careful: bool) -> Fit | None:
+    found = _in_form(slot, mention, careful)
+    if not found or not found[1]:
+        return found
+    score, readings = found
+    said = own_words(mention)
+    if slot.pattern:
+        return score, [one for one in readings if slot.pattern.search(one)] or (
+            [said] if slot.pattern.search(said) else []
+        )
+    if asks_for_a_form(slot):
+        return found
+    # The ends of "last month", and the 3 of "from 3 to 5 May", have no words of their own.
+    partial = not mention.tokens or (mention.kind == "date" and said.isdigit())
+    return score, [] if partial else [said]
+
+
+def _in_form(slot: Slot, mention: Mention, careful: bool) -> Fit | None:
     readings = list(mention.readings[: 1 if mention.leans and not careful else None])
     if mention.kind == slot.kind:
         return 3.0 + 0.5 * bool(mention.shared), [written(slot, one) for one in readings]
@@ -181,19 +208,6 @@ def _when(slot: Slot, mention: Mention, careful: bool) -> Fit | None:
         edge = time.min if slot.side == "from" else time(23, 59, 59)
         return 2.0, [written(slot, datetime.combine(day, edge)) for day in readings]
     return (1.5, []) if slot.kind == "moment" and mention.kind in ("date", "time") else None
-
-
-def written(slot: Slot, value: date | time) -> str:
-    """As ISO 8601, unless the slot's description spells out another form."""
-    if isinstance(value, time):
-        whole = slot.schema.get("format") or value.second or "mm:ss" in slot.about
-        return value.isoformat("seconds" if whole else "minutes")
-    if not (day := slot.date_format):
-        return value.isoformat()
-    if not isinstance(value, datetime):
-        return value.strftime(day)
-    joint = "T" if "thh" in slot.about else " "
-    return value.strftime(f"{day}{joint}%H:%M{':%S' * ('mm:ss' in slot.about)}")
 
 
 def _json(mention: Mention) -> Fit | None:
