@@ -53,6 +53,7 @@ def test_cycles_load_serialise_and_validate(api, inner):
     ("schema", "good", "bad"),
     [
         ({"type": "string", "enum": ["a", 200], "nullable": True}, [None, "200"], ["b"]),
+        ({"type": "Integer", "minimum": None, "maximum": float("inf")}, [1], ["a"]),
         ({"type": "number", "minimum": 0, "exclusiveMinimum": True}, [1], [0]),
         ({"oneOf": [{"type": "object"}, {"type": "object", "required": ["a"]}]}, [{"a": 1}], [5]),
         (
@@ -152,6 +153,11 @@ def test_faults(document, keys, change, said):
     document.write_text(DOCUMENT.replace(*change))
     with pytest.raises(AgentFileError, match=said):
         file_of(document, **keys)
+
+
+def test_an_unknown_type_is_reported(api):
+    desk = api(json_body({"properties": {"v": {"type": "money"}}}))
+    assert "no type 'money'" in str(desk.file.warnings[0])
 
 
 def test_a_document_past_the_limit_is_refused(document, monkeypatch):

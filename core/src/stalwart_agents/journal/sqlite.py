@@ -28,7 +28,7 @@ class SqliteStore(SqlStore):
 
         def connect() -> sqlite3.Connection:
             connection = sqlite3.connect(
-                path, timeout, isolation_level=None, check_same_thread=False
+                path, timeout=timeout, isolation_level=None, check_same_thread=False
             )
             connection.execute("PRAGMA secure_delete = ON")  # so that `forget` leaves no bytes
             connection.execute("PRAGMA fullfsync = ON")  # on macOS, fsync alone is not enough

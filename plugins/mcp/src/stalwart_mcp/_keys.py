@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 from attrs import Factory, frozen
 
-from stalwart_agents.plugin import Count, Env, Raw, Reader, Seconds, SourceEntry, place_of
+from stalwart_agents.plugin import Count, Env, Raw, Reader, Seconds, SourceEntry, place_of, scrubbed
 
 from .relay import KEY_VARIABLE
 
@@ -91,7 +91,7 @@ class Options:
         env = self.target.env if isinstance(self.target, Command) else {}
         names = _VARIABLE.findall(" ".join([*self.keys.headers.values(), *env.values()]))
         hidden = [v for name in names if len(v := _value(name, {}).strip()) >= _SHORTEST_SECRET]
-        return _without(value, sorted(hidden, key=len, reverse=True)) if hidden else value
+        return scrubbed(value, hidden)
 
 
 def _value(name: str, secrets: Mapping[str, str]) -> str:
@@ -100,16 +100,6 @@ def _value(name: str, secrets: Mapping[str, str]) -> str:
 
 def unset(texts: Iterable[str], secrets: Mapping[str, str]) -> list[str]:
     return [name for name in _VARIABLE.findall(" ".join(texts)) if not _value(name, secrets)]
-
-
-def _without(value: Any, hidden: list[str]) -> Any:
-    if isinstance(value, dict):
-        return {_without(key, hidden): _without(item, hidden) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_without(item, hidden) for item in value]
-    for secret in hidden if isinstance(value, str) else ():
-        value = value.replace(secret, "***")
-    return value
 
 
 def read(entry: SourceEntry) -> Options:

@@ -104,7 +104,7 @@ class Schemas:
         schema = self._reference(at) if isinstance(given.get("$ref"), str) else {}
         schema |= {key: given[key] for key in _KEPT if key in given}
         schema |= {key: str(given[key]) for key in ("description", "format") if given.get(key)}
-        schema |= _types(given) | _limits(given) | self._parts(at)
+        schema |= _types(given, self.document) | _limits(given) | self._parts(at)
         if "pattern" in given:
             if _compiles(pattern := str(given["pattern"])):
                 schema["pattern"] = pattern
@@ -158,18 +158,17 @@ class Schemas:
             return False
 
 
-def _types(given: Schema) -> Schema:
+def _types(given: Schema, document: Document) -> Schema:
     named = given.get("type")
-    if named == "file":
+    listed = named if isinstance(named, list) else [named] * (named is not None)
+    names = ["null" if name is None else str(name).strip().lower() for name in listed]
+    if names == ["file"]:
         return {"type": "string", "format": "binary"}
-    names = (
-        ["null" if name is None else name for name in named] if isinstance(named, list) else [named]
-    )
-    schema: Schema = (
-        {"type": names if names[1:] else names[0]}
-        if names and all(n in _TYPES for n in names)
-        else {}
-    )
+    for name in set(names).difference(_TYPES):
+        document.warn(f"there is no type '{name[:40]}', so it stands for any value", "correct it")
+        names = []
+    named = names if names[1:] else "".join(names)
+    schema: Schema = {"type": named} if names else {}
     if given.get("contentMediaType") and "contentEncoding" not in given:
         schema["format"] = "binary"
     if isinstance(choices := given.get("enum"), list) and choices:
@@ -184,10 +183,11 @@ def _limits(given: Schema) -> Schema:
     found: Schema = {}
     for key in _NUMBERS:
         try:
-            if key in given and not isinstance(given[key], bool):
+            if not isinstance(given.get(key), bool | None):
                 found[key] = Decimal(str(given[key]))
         except InvalidOperation:
             raise ValueError(f"its {key} is not a number") from None
+    found = {key: value for key, value in found.items() if value.is_finite()}
     for bound in ("Minimum", "Maximum"):
         if given.get(f"exclusive{bound}") is True and bound.lower() in found:
             found[f"exclusive{bound}"] = found.pop(bound.lower())
