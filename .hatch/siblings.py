@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import subprocess
 import tomllib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -16,32 +17,44 @@ PIP_CLONES = ("pip-req-build-", "pip-install-", "pip-wheel-")
 class Siblings(MetadataHookInterface):
     def update(self, metadata: dict[str, Any]) -> None:
         root = Path(self.root).resolve()
-        plugins = {
-            path.parent.name: self._requirement(root, path.parent, metadata["version"])
-            for path in sorted(root.glob("plugins*/*/pyproject.toml"))
+        files = [root / "core/pyproject.toml", *sorted(root.glob("plugins*/*/pyproject.toml"))]
+        projects = {
+            file.parent: tomllib.loads(file.read_text("utf-8"))["project"] for file in files
         }
-        core = self._requirement(root, root / "core", metadata["version"])
-        metadata["dependencies"] = [core, *(plugins[name] for name in self.config["default"])]
-        extras = {name: [requirement] for name, requirement in plugins.items()}
-        metadata["optional-dependencies"] = {**extras, "all": list(plugins.values())}
+        folders = {project["name"]: folder for folder, project in projects.items()}
+        address = _addresses(root, metadata["version"])
 
-    def _requirement(self, root: Path, folder: Path, version: str) -> str:
-        name = tomllib.loads((folder / "pyproject.toml").read_text("utf-8"))["project"]["name"]
-        if os.environ.get("STALWART_RELEASE") == "1":
-            return f"{name}=={version}"
-        # pip deletes its clone, and may keep the wheel: a path into it would then dangle.
-        if (root / ".git").exists() and any(
-            p.name.startswith(PIP_CLONES) for p in (root, root.parent)
-        ):
-            origin = _git(root, "remote", "get-url", "origin")
-            origin = Path(origin).as_uri() if origin.startswith("/") else origin
-            origin = origin.replace("file:///", "file://localhost/")  # pip 23 wants a host
-            commit, within = _git(root, "rev-parse", "HEAD"), folder.relative_to(root).as_posix()
-            return f"{name} @ git+{origin}@{commit}#subdirectory={within}"
-        return f"{name} @ {folder.as_uri()}"
+        def requirements(wanted: list[str]) -> list[str]:
+            """With the siblings that they need, which pip would otherwise look up by name."""
+            names = [f"stalwart-{name}" for name in wanted]
+            for name in names:
+                needed = [
+                    line.partition("==")[0] for line in projects[folders[name]]["dependencies"]
+                ]
+                names += [other for other in needed if other in folders and other not in names]
+            return [name + address(folders[name]) for name in names]
+
+        plugins = [folder.name for folder in projects][1:]
+        metadata["dependencies"] = requirements(self.config["default"])
+        extras = {name: requirements([name]) for name in plugins}
+        metadata["optional-dependencies"] = {**extras, "all": requirements(plugins)}
+
+
+def _addresses(root: Path, version: str) -> Callable[[Path], str]:
+    """A function from a sibling's folder to what follows its name."""
+    if os.environ.get("STALWART_RELEASE") == "1":
+        return lambda folder: f"=={version}"
+    # pip deletes its clone, and may keep the wheel: a path into it would then dangle.
+    if (root / ".git").exists() and any(p.name.startswith(PIP_CLONES) for p in (root, root.parent)):
+        origin, commit = _git(root, "remote", "get-url", "origin"), _git(root, "rev-parse", "HEAD")
+        origin = Path(origin).as_uri() if origin.startswith("/") else origin
+        origin = origin.replace("file:///", "file://localhost/")  # pip 23 wants a host
+        return lambda folder: (
+            f" @ git+{origin}@{commit}#subdirectory={folder.relative_to(root).as_posix()}"
+        )
+    return lambda folder: f" @ {folder.as_uri()}"
 
 
 def _git(root: Path, *words: str) -> str:
-    return subprocess.run(
-        ["git", *words], cwd=root, check=True, capture_output=True, text=True
-    ).stdout.strip()
+    done = subprocess.run(["git", *words], cwd=root, check=True, capture_output=True, text=True)
+    return done.stdout.strip()

@@ -51,7 +51,7 @@ def test_the_shop_runs_after_an_install(way, clone, example, tmp_path):
     run(sys.executable, "-m", "venv", tmp_path / "env", cwd=tmp_path)
     pip, stalwart = tmp_path / "env/bin/pip", tmp_path / "env/bin/stalwart"
     if way == "folder":
-        run(pip, "install", "--no-compile", ".[postgres]", cwd=clone)
+        run(pip, "install", "--no-compile", ".[gateway]", cwd=clone)
     elif way == "git":
         clone = clone.rename(tmp_path / "clone")
         run(pip, "install", "--no-compile", f"git+{clone.as_uri()}", cwd=tmp_path)
@@ -82,7 +82,7 @@ def test_the_shop_runs_after_an_install(way, clone, example, tmp_path):
 
     plugins = json.loads(run(stalwart, "plugins", "--json", cwd=tmp_path))
     wanted = {"core", "python", "replies", "rules", "selector", "trace"} | (
-        {"postgres"} if way == "folder" else set()
+        {"gateway", "mcp"} if way == "folder" else set()
     )
     assert {plugin["name"] for plugin in plugins if not plugin["error"]} == wanted
     file = example("loja")

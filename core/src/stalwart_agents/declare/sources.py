@@ -108,10 +108,11 @@ class Toolbox:
     ) -> None:
         if id(entry) not in self.loaded.listings:
             tools: list[Tool] = []
+            wishes = Wishes()
             given = attrs.evolve(
-                self.blank, kind=str(kind), options=options, place=place, wishes=Wishes()
+                self.blank, kind=str(kind), options=options, place=place, wishes=wishes
             )
-            self.loaded.listings[id(entry)] = Listing(tools, given.wishes)
+            self.loaded.listings[id(entry)] = Listing(tools, wishes)
             self._list(given, tools)
         listing = self.loaded.listings[id(entry)]
         self.complete &= not listing.wishes.unlisted

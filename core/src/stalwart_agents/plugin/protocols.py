@@ -55,19 +55,19 @@ class SourceEntry:
     settings: Settings = Factory(Settings)
     sections: Mapping[str, Any] = Factory(dict)
     #: What the source has asked of the core, through the methods below.
-    wishes: Wishes = field(factory=Wishes, repr=False)
+    _wishes: Wishes = field(factory=Wishes, repr=False)
 
     def on_close(self, close: Callable[[], None]) -> None:
         """Have a function called when the agent closes."""
-        self.wishes.closers.append(close)
+        self._wishes.closers.append(close)
 
     def warn(self, cause: str, remedy: str | None = None, place: Place | None = None) -> None:
         """Report something that does not stop the load. `AgentFile.warnings` lists it."""
-        self.wishes.warnings.append(Problem(place or self.place, cause, remedy))
+        self._wishes.warnings.append(Problem(place or self.place, cause, remedy))
 
     def leave_unlisted(self) -> None:
         """Without `fetch` the tools are not known, so a name that none declares is no fault."""
-        self.wishes.unlisted = True
+        self._wishes.unlisted = True
 
     def watch(self, changes: Watcher) -> None:
         """Have a function asked, before each turn and decision, whether the tools have changed.
@@ -75,7 +75,7 @@ class SourceEntry:
         It gives None; or all of the tools as they are now, with a reason for each name that must
         be refused. A tool that is gone is refused too.
         """
-        self.wishes.watcher = changes
+        self._wishes.watcher = changes
 
     def loop(self) -> asyncio.AbstractEventLoop:
         """The process's one background loop, for connections that outlive a call."""
