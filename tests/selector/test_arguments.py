@@ -120,3 +120,50 @@ def test_reports_switches_and_reasons(desks, turn, wanted):
         "freeze_card!(card_id, reason:lost/stolen) | Block a card.",
     )
     assert desks.outline(agent, agent.plan(turn)) == ([wanted] if wanted else [])
+
+
+@pytest.mark.parametrize(
+    ("said", "wanted"),
+    [
+        ("quarter to 5 in the evening", "16:45:00"),
+        ("half past four pm", "16:30:00"),
+        ("ten past 9 in the morning", "09:10:00"),
+        ("evening 6:30", "18:30:00"),
+    ],
+)
+def test_spoken_times(plan, said, wanted):
+    found = plan(f"set an alarm for {said}", "set_alarm", writes=True, time=text(format="time"))
+    assert found.calls[0].arguments == {"time": wanted}
+
+
+def test_a_flag_that_is_half_said_is_asked_about(desks):
+    agent = desks.agent_with("find_couriers(city, free_pickup?:boolean) | Find couriers.")
+    assert list(agent.plan("find free couriers in Porto").missing) == ["free_pickup"]
+    assert agent.plan("find couriers in Porto").kind == "call"
+
+
+def test_a_search_for_another_thing_is_unread(desks):
+    agent = desks.agent_with("get_weather(city) | Get the weather.", "find_hotels(city)")
+    assert agent.plan("find a flight to Oslo with good weather").kind == "unread"
+    assert agent.plan("find a hotel in Oslo").kind == "call"
+
+
+def test_a_number_is_asked_about_where_nothing_says_what_it_sets(desks):
+    agent = desks.agent_with(
+        "set_discount!(group:staff/students, percent:integer) | Set a discount."
+    )
+    assert agent.plan("set the students discount to 10%").kind == "call"
+    assert agent.plan("set students to 10%").kind != "call"
+
+
+def test_a_value_of_two_unlike_filters_goes_to_the_first(desks):
+    agent = desks.agent_with("list_costs(group?:travel/rent/wages, label?:travel/gift/legal)")
+    assert agent.plan("list travel costs").calls[0].arguments == {"group": "travel"}
+    agent = desks.agent_with("list_costs(group?:travel/rent/wages, label?:travel/rent/legal)")
+    assert agent.plan("list travel costs").kind == "ask"
+
+
+def test_turning_off_is_asked_about_where_it_could_be_either_of_two_flags(desks):
+    agent = desks.agent_with("set_autopay!(account_id, enabled:boolean, alerts?:boolean)")
+    plan = agent.plan("turn off autopay alerts for account 12")
+    assert list(plan.missing) == ["enabled", "alerts"]

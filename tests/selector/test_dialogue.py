@@ -219,3 +219,8 @@ def test_a_word_that_may_be_a_filter_is_asked_about_and_can_be_passed(talk):
 def test_a_write_that_only_takes_the_word_as_a_value_does_not_beat_one_that_is_about_it(talk):
     tools = ["set_level!(level:integer, kind?:pump/valve)", "set_flow!(rate:integer) | Set a pump."]
     assert talk(tools, "set the pump to 5").candidates == ["set_level", "set_flow"]
+
+
+def test_a_plain_string_takes_both_halves_as_typed(talk):
+    plan = talk(["book_room!(starts_at)"], "book a room on Friday", "3pm")
+    assert plan.calls[0].arguments == {"starts_at": "Friday 3pm"}

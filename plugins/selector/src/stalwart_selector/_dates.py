@@ -152,6 +152,12 @@ class _Reader:
             hours = [hour] if plain else [hour, hour + 12]
         return "time", [time(one, minute, int(parts.get("s") or 0)) for one in hours], False
 
+    def offset_clock(self, m: re.Match[str]) -> Found:
+        minutes = {"half": 30, "quarter": 15}.get(m["by"]) or self._count(m["by"])
+        shift = timedelta(minutes=-minutes if m["way"] == "to" else minutes)
+        hours = self.clock(m)[1]
+        return "time", [(datetime.combine(self.today, one) + shift).time() for one in hours], False
+
     def noon(self, m: re.Match[str]) -> Found:
         return "time", [time(_NOON[m["w"].replace("-", " ")], 30 * m[0].endswith("e meia"))], False
 
@@ -190,6 +196,8 @@ def _rules(language: str) -> list[_Rule]:
         day, count = r"(?P<d>\d\d?)(?:st|nd|rd|th)?", rf"(?P<n>\d{{1,3}}|an?|{small})"
         half = r"(?P<half>[ap]\.?m\b|in the (?:morning|afternoon|evening)|at night)"
         hour = rf"(?P<h>\d\d?|{small})(?::(?P<min>\d\d)(?::(?P<s>\d\d))?)?(?: o'clock)?"
+        clock = f"{hour}(?: ?{half})?"
+        ends = "(?= *(?:$|[,.?!]|on |to|with |for |and |next |called |named ))"
         own = [
             (r.named, rf"(?:(?<=\bon )|(?<=\bfrom )|(?<=\bto )){_YEAR} {month} {day}"),
             (r.named, rf"{month}\.? (?:the )?{day}(?:,? {_YEAR})?"),
@@ -203,9 +211,18 @@ def _rules(language: str) -> list[_Rule]:
             (r.period, r"(?:this|last|next) (?P<u>week|month|year)(?:'s)?"),
             (r.month, rf"{whole},? (?:of )?{_YEAR}"),
             (r.month, rf"(?:(?<=\bin )|(?<=\bfor )|(?<=\bof )){whole}(?P<y>)"),
+            (r.offset_clock, rf"(?:a )?(?P<by>half|quarter) (?P<way>past|to) {clock}"),
+            (
+                r.offset_clock,
+                rf"(?P<by>\d\d?|{small})(?: minutes)? (?P<way>past) {clock}",
+            ),
             (r.clock, rf"{hour} ?{half}"),
+            (
+                r.clock,
+                rf"(?:in the )?(?P<half>morning|afternoon|evening) {hour}{ends}",
+            ),
             (r.clock, r"(?P<h>\d\d?):(?P<min>\d\d)(?::(?P<s>\d\d))?"),
-            (r.clock, rf"(?<=\bat ){hour}(?= *(?:$|[,.?!]|on |to|with |for |and |next ))"),
+            (r.clock, rf"(?<=\bat ){hour}{ends}"),
             (r.noon, "(?P<w>noon|midday|midnight)"),
         ]
     else:
@@ -245,7 +262,14 @@ def _rules(language: str) -> list[_Rule]:
 def _hints(language: str) -> re.Pattern[str]:
     """A cheap test that spares most turns the patterns, and start-up their compilation."""
     words = [*_WEEKDAYS[language].split(), *_OFFSETS[language], *_UNITS[language].split(), "min"]
-    words += ["noon", "mid", "mei[oa]", "at ", "in the (?:mor|aft|eve)", "[ap]\\.?m\\b"]
+    words += [
+        "noon",
+        "mid",
+        "mei[oa]",
+        "at ",
+        "morning|afternoon|evening|past|quarter",
+        "[ap]\\.?m\\b",
+    ]
     words += ["d?as ", "da (?:manha|tarde|noite)"] if language == "pt" else []
     months = "|".join(f"{name[:3]}(?:{name[3:]}|t)?\\b" for name in _MONTHS[language].split())
     return re.compile(

@@ -42,9 +42,32 @@ def doubts_of(reading: Reading) -> dict[str, list[Any]]:
             found[slot.name] = [value, other]
         elif _out_of_form(slot, value) or _cut_short(option, reading) or _unlikely(option, reading):
             found[slot.name] = []
+    flags = [option for option in filling.options if option.slot.kind == "flag"]
+    if len(flags) > 1 and any(reading.clause.verb in option.mention.tokens for option in flags):
+        found |= {option.slot.name: [] for option in flags}  # which of them is turned off?
+    found |= {slot.name: [] for slot in reading.slots if _half_said(slot, reading)}
     if not found and not filling.doubts and (name := _for_strange_words(reading)):
         found[name] = []
     return found
+
+
+def _half_said(slot: Slot, reading: Reading) -> bool:
+    """Whether the clause has the telling word of a flag, as "free" is of `free_delivery`."""
+    filling = reading.filling
+    if (
+        slot.kind != "flag"
+        or len(slot.terms) < 2
+        or slot.name in {*filling.values, *filling.doubts}
+    ):
+        return False
+    clause, first = reading.clause, slot.terms[0][0]
+    others = [word.word.keys for word in (*reading.profile.objects, *reading.profile.summary)]
+    others += [other.keys for other in reading.slots if other is not slot]
+    return not any(first & keys for keys in others) and any(
+        token.content and token.word.stem in first and not token.roles
+        for token in clause.tokens
+        if token not in filling.used and token not in clause.acting
+    )
 
 
 def _strange(reading: Reading) -> list[Token]:

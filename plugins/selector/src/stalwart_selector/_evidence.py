@@ -57,6 +57,7 @@ class Scene:
         asked: Sequence[str],
     ) -> None:
         self.clause, self.profile, self.asked = clause, profile, asked
+        self.slots = slots
         self.sides = {slot.side for slot in slots}
         numbers = [slot.owner for slot in slots if slot.kind == "number"]
         self.counted = NOTHING.union(*numbers) if ":update" in clause.acts else NOTHING
@@ -110,12 +111,29 @@ class Scene:
         if slot.kind == "choice" and mention.tokens and mention.tokens[0] is self.clause.verb:
             does = self.clause.acts & self.profile.acts
             score = -1 if does and not slot.required else score - 1
+        if mention.kind == "choice" and not evidence and self._is_listed_earlier(slot, mention):
+            score -= 0.3
         if slot.name in self.asked:
             score += 1.5 + 0.4 * (slot.name == self.asked[0])
         elif self.asked and not evidence:
             score -= 1
         evidence += slot.name in self.asked[:1]
         return Option(slot, mention, score, found[1], evidence, bool(label or unit or shown))
+
+    def _is_listed_earlier(self, slot: Slot, mention: Mention) -> bool:
+        """Whether an earlier filter has this value too, and so says the same.
+
+        Two lists that are mostly alike are two roles, as a payer's and a payee's, and stay a tie.
+        """
+        if slot.required or slot.side:
+            return False
+        own = {str(value) for value, _ in slot.choices}
+        for other in self.slots[: self.slots.index(slot)]:
+            theirs = {str(value) for value, _ in other.choices}
+            unlike = 2 * len(own & theirs) < min(len(own), len(theirs))
+            if unlike and not (other.required or other.side) and str(mention.readings[0]) in theirs:
+                return True
+        return False
 
     def _vouches(self, slot: Slot, mention: Mention) -> bool:
         """Whether the words before a plain word can be trusted: in "want to stay" they cannot."""

@@ -6,7 +6,7 @@ the tool's verb, and each of its other words must be accounted for.
 
 from __future__ import annotations
 
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from ._clauses import Clause
 from ._index import Index
@@ -240,6 +240,19 @@ def _says_its_subject(reading: Reading) -> bool:
     )
 
 
+def _other_thing_sought(reading: Reading) -> Token | None:
+    """The "flight" of "find a flight to somewhere with good weather", for a tool of the weather."""
+    clause = reading.clause
+    if not clause.verb or ":find" not in clause.acts:
+        return None
+    after = [t for t in clause.tokens[clause.tokens.index(clause.verb) + 1 :] if t.key != "me"]
+    if not after or after[0].key not in ("a", "an", "um", "uma"):
+        return None
+    words = list(takewhile(lambda token: token.content, after[1:]))
+    foreign = words and words[-1].word.thing and all(token in reading.strange for token in words)
+    return words[-1] if foreign else None
+
+
 def _is_its_noun(token: Token, reading: Reading) -> bool:
     """As "invoice" is of `list_invoices`, whose answer is not about "invoice 55"."""
     return any(token.word.keys & word.word.keys for word in reading.profile.objects[-1:])
@@ -259,7 +272,9 @@ def _against_read(reading: Reading) -> str | None:
     first = next((token for token in clause.tokens if token.content), None)
     if clause.mood == "fragment" and first in reading.strange and not first.word.known:
         return f"'{clause.words(first)}' may be a verb that no tool has"
-    unknown = clause.verb and clause.verb in reading.strange and not clause.verb.word.known
+    unknown = clause.verb and not (
+        clause.verb.word.known or reading.profile.weight(clause.verb.word)
+    )
     if clause.verb and unknown and not any(_is_its_noun(t, reading) for t in clause.tokens):
         return f"'{clause.words(clause.verb)}' may be a verb that no tool has"
     for before, token in pairwise(clause.tokens):  # a filter that is dropped changes the answer
@@ -277,6 +292,8 @@ def _against_read(reading: Reading) -> str | None:
             return f"{reading.name} has no place for '{clause.words(before, token)}'"
     if reading.strange and not _says_its_subject(reading):
         return f"it is about '{clause.words(reading.strange[0])}', and {reading.name} is not"
+    if sought := _other_thing_sought(reading):
+        return f"it looks for '{clause.words(sought)}', which {reading.name} does not give"
     if clause.mood == "statement" and _reports_a_deed(reading):
         return "it tells what was done, and asks for nothing"
     hidden = {slot.name for slot in reading.profile.slots} - {slot.name for slot in reading.slots}
