@@ -167,3 +167,12 @@ def test_turning_off_is_asked_about_where_it_could_be_either_of_two_flags(desks)
     agent = desks.agent_with("set_autopay!(account_id, enabled:boolean, alerts?:boolean)")
     plan = agent.plan("turn off autopay alerts for account 12")
     assert list(plan.missing) == ["enabled", "alerts"]
+
+
+@pytest.mark.parametrize("turn", ["shred the paid invoices", "I like Jazz. Search one for me"])
+def test_a_read_is_not_picked_by_its_values_or_its_verb_alone(desks, turn):
+    agent = desks.agent_with(
+        "get_status(group?:invoices/orders, state?:paid/open) | Get the status of records.",
+        "search_hotels(city) | Search for a hotel.",
+    )
+    assert agent.plan(turn).kind == "unread"

@@ -290,8 +290,8 @@ def _against_read(reading: Reading) -> str | None:
             and _is_its_noun(before, reading)
         ):
             return f"{reading.name} has no place for '{clause.words(before, token)}'"
-    if reading.strange and not _says_its_subject(reading):
-        return f"it is about '{clause.words(reading.strange[0])}', and {reading.name} is not"
+    if (reading.strange or clause.background) and not _says_its_subject(reading):
+        return f"nothing but its verb points to {reading.name}"
     if sought := _other_thing_sought(reading):
         return f"it looks for '{clause.words(sought)}', which {reading.name} does not give"
     if clause.mood == "statement" and _reports_a_deed(reading):
