@@ -182,6 +182,16 @@ def test_a_record_that_is_not_clearly_pointed_to_is_asked_for(talk, turns):
     assert talk("shop", *turns).missing == ["order_id"]
 
 
+def test_it_after_a_turn_about_two_records_is_asked_about(talk):
+    turns = ["show order 1 and order 2", "charge 40 to it"]
+    assert talk("shop", *turns).readings == {"order_id": ["1", "2"]}
+    assert talk("shop", *turns, "the first one").calls == charge("1", 40)
+
+
+def test_it_after_two_turns_is_the_record_of_the_last(talk):
+    assert talk("shop", "show order 1", "show order 2", "charge 40 to it").calls == charge("2", 40)
+
+
 def test_it_in_a_later_step_is_not_an_older_record(talk):
     plan = talk("office", "show invoice 12", "invoice Acme $5 and send it")
     assert ([call.tool for call in plan.calls], plan.missing) == (

@@ -49,6 +49,10 @@ def recalled(
         found = list(_in_arguments(slot, tool, call, index))
         found = found or list(_in_result(slot, tool, call, index))
         if found:
+            # A turn that named several records leaves it open which one is meant.
+            beside = [other for other in recent[:-back] if call.run and other.run == call.run]
+            before = [one for other in beside for one in _in_arguments(slot, tool, other, index)]
+            found = before + found
             return list({str(value): (value, origin) for value, origin in found}.values())
     return []
 
