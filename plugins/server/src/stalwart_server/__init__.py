@@ -1,0 +1,41 @@
+"""Serves a Stalwart agent: an HTTP API, a chat page and an operator's console."""
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from stalwart_agents.plugin import hookimpl
+
+if TYPE_CHECKING:
+    from ._hooks import Button, Facts, Identity, Note, Page, Route, Served, Table
+    from ._paths import check_path
+
+__all__ = [
+    "Button",
+    "Facts",
+    "Identity",
+    "Note",
+    "Page",
+    "Route",
+    "Served",
+    "Table",
+    "check_path",
+]
+
+
+def _from(module: str, name: str) -> Callable[[], Any]:
+    return lambda: getattr(import_module(f"._{module}", __name__), name)
+
+
+def __getattr__(name: str) -> Any:
+    """Every agent loads this module, and few of them are served."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    homes = {"App": "app", "create_app": "app", "check_path": "paths"}
+    return _from(homes.get(name, "hooks"), name)()
+
+
+@hookimpl
+def stalwart_sections() -> dict[str, Callable[[], Any]]:
+    shapes = {"site": "Site", "agent_api": "AgentApi", "identity": "Jwt", "server": "Server"}
+    return {key: _from("keys", shape) for key, shape in shapes.items()}
