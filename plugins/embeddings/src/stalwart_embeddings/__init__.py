@@ -1,10 +1,32 @@
-"""Sentence embeddings as a second signal for the selector, without torch."""
+"""Sentence embeddings as a second signal for the selector and for answers, without torch."""
 
 from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
 from stalwart_agents.plugin import Selector, Setup, hookimpl
+
+__all__ = ["encoder", "fetched_model"]
+
+
+def fetched_model(language: str) -> str | None:
+    """The name and revision of a language's model, if it is on this machine. Vectors are
+    comparable only when this is the same.
+    """
+    from ._models import MODELS
+
+    model = MODELS.get(language)
+    return f"{model.repository}@{model.revision}" if model and model.fetched else None
+
+
+def encoder(language: str) -> Callable[[str], Any]:
+    """A function from a sentence (its first 128 tokens) to a unit vector, as a NumPy array.
+
+    It downloads nothing, and raises AgentFileError where the model is absent or damaged.
+    """
+    from ._meanings import encoder_for
+
+    return encoder_for(language)
 
 
 def _selector(setup: Setup) -> Selector:

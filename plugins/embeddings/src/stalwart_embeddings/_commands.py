@@ -17,7 +17,7 @@ from ._models import MODELS, Model, home
 
 @click.group()
 def models() -> None:
-    """The sentence models of `selector: embeddings`, kept in $STALWART_MODELS."""
+    """The sentence models of `selector: embeddings` and of answers, kept in $STALWART_MODELS."""
 
 
 @models.command("list")

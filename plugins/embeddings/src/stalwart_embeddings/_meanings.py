@@ -29,7 +29,7 @@ def encoder_for(language: str) -> Encoder:
     model = MODELS[language]
     place, remedy = Place(str(model.folder)), f"run `stalwart models fetch --language {language}`"
     if not model.fetched:
-        cause = f"the selector 'embeddings' needs the model {model.repository}, which is not here"
+        cause = f"embeddings need the model {model.repository}, which is not here"
         raise AgentFileError(Problem(place, cause, remedy))
     try:
         with _LOADING:

@@ -1,0 +1,126 @@
+"""The blocks of an HTML page. Markdown and docx come through here too."""
+
+from __future__ import annotations
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from ._blocks import Block
+
+_UNSEEN = (
+    "script, style, noscript, template, svg, iframe, nav, select, [hidden], [role=navigation], "
+    "[style*='display:none'], [style*='display: none'], a.headerlink"
+)
+_LEVELS = {f"h{level}": level for level in range(1, 7)} | {"summary": 7, "dt": 8}
+_BREAKS = frozenset(
+    """address article aside blockquote caption dd details div dl fieldset figcaption figure footer
+    form header hr li main ol p pre section table td th tr ul""".split()  # noqa: SIM905
+)
+
+
+def blocks(html: str) -> list[Block]:
+    page = LexborHTMLParser(html)
+    title = page.css_first("head > title")
+    for node in reversed(page.css(_UNSEEN)):  # innermost first
+        node.decompose()
+    walk = _Walk(_text(title) if title else "")
+    if page.body:
+        walk.through(page.body)
+    return walk.found
+
+
+def _text(node: LexborNode) -> str:
+    pieces = (
+        inner.text_content or "" if inner.is_text_node else " " * (inner.tag in ("br", "p", "li"))
+        for inner in node.traverse(include_text=True)
+    )
+    return " ".join("".join(pieces).split())
+
+
+class _Walk:
+    def __init__(self, title: str) -> None:
+        self.found: list[Block] = []
+        self._headings = {0: title} if title else {}
+        self._pieces: list[str] = []
+        self._items = 0
+        #: The level of a heading that nothing has followed yet.
+        self._bare: int | None = None
+
+    def through(self, root: LexborNode) -> None:
+        # A stack, since unclosed tags nest deeper than Python recurses. A tag's name closes it.
+        stack: list[LexborNode | str] = ["div", root]
+        while stack:
+            node = stack.pop()
+            if isinstance(node, str):
+                self._close(node)
+            elif node.is_text_node:
+                self._pieces.append(node.text_content or "")
+            elif self._open(node):
+                stack += [node.tag or "", *reversed(list(node.iter(include_text=True)))]
+        self._keep_bare(0)
+
+    def _open(self, node: LexborNode) -> bool:
+        """Whether its children are still to be read."""
+        tag = node.tag or ""
+        if tag in _BREAKS or tag in _LEVELS:
+            self._flush()
+        if tag in _LEVELS:
+            self._heading(_LEVELS[tag], _text(node))
+            return False
+        if tag == "table" and not node.css_first("td table, h1, h2, h3, h4"):  # not for layout
+            return not self._table(node)
+        self._items += tag == "li"
+        if tag == "br":
+            self._pieces.append(" ")
+        return True
+
+    def _close(self, tag: str) -> None:
+        if tag in _BREAKS:
+            self._flush()
+        self._items -= tag == "li"
+        if tag in ("details", "dl"):
+            self._leave(_LEVELS["summary" if tag == "details" else "dt"])
+
+    def _heading(self, level: int, text: str) -> None:
+        if text:
+            self._leave(level)
+            self._headings[level], self._bare = text, level
+
+    def _leave(self, level: int) -> None:
+        self._keep_bare(level)
+        self._headings = {at: text for at, text in self._headings.items() if at < level}
+
+    def _keep_bare(self, level: int) -> None:
+        """A heading over nothing is a statement, and would otherwise be lost."""
+        if self._bare is not None and self._bare >= level:
+            self._add(self._headings.pop(self._bare))
+
+    def _table(self, table: LexborNode) -> bool:
+        """Each row becomes a line that names its columns, so that it can be quoted alone."""
+        cells = [[c for c in row.iter() if c.tag in ("td", "th")] for row in table.css("tr")]
+        rows = [[_text(cell) for cell in row] for row in cells]
+        if max(map(len, rows), default=0) < 2:
+            return False
+        if caption := table.css_first("caption"):
+            self._add(_text(caption))
+        # Word marks no header unless asked to. Two columns may as well be keys with values.
+        marked = all(c.tag == "th" or c.css_first("b, strong") for c in cells[0] if _text(c))
+        guessed = len(rows[0]) > 2 and not any(map(str.isdigit, "".join(rows[0])))
+        names = rows.pop(0) if rows[1:] and (marked or guessed) else []
+        for row in rows:
+            if len(row) == len(names):
+                pairs = zip(names, row, strict=True)
+                self._add("; ".join(f"{n}: {cell}" if n else cell for n, cell in pairs if cell))
+            else:
+                self._add((": " if len(row) == 2 else "; ").join(filter(None, row)))
+        if names and all(len(row) != len(names) for row in rows):
+            self._add("; ".join(filter(None, names)))
+        return True
+
+    def _flush(self) -> None:
+        self._add(" ".join("".join(self._pieces).split()))
+        self._pieces.clear()
+
+    def _add(self, text: str) -> None:
+        if text:
+            self._bare = None
+            self.found.append(Block(text, tuple(self._headings.values()), item=self._items > 0))

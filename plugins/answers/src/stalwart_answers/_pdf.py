@@ -1,0 +1,79 @@
+"""The blocks of a PDF, page by page."""
+
+from __future__ import annotations
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+
+import attrs
+from pypdf import PdfReader
+
+from ._blocks import Block, Unreadable
+from ._lines import paragraphs
+
+# It logs each fault that it repairs, without the file's name.
+logging.getLogger("pypdf").addHandler(logging.NullHandler())
+
+_LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
+_PAGE_NUMBER = re.compile(r"(?i)\bp(?:age|ágina|\.) ?\d+|^\W*\d+(?: ?(?:/|of|de) ?\d+)?\W*$")
+_BROKEN_WORD = re.compile(r"\b([^\W\d_]+)[-\u00ad] ?\n([a-zà-ÿ]+)")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
+
+
+def blocks(path: Path, warn: Callable[[str], None]) -> list[Block]:
+    with path.open("rb") as file:
+        reader = PdfReader(file)
+        if reader.is_encrypted and not reader.decrypt(""):
+            raise Unreadable("it needs a password; save a copy without one")
+        texts = [page.extract_text().translate(_LIGATURES) for page in reader.pages]
+        pages = _without_margins([text.strip().splitlines() for text in _mended(texts)])
+        scans = [n + 1 for n, lines in enumerate(pages) if not lines and reader.pages[n].images]
+    if scans and not any(pages):
+        raise Unreadable("it is scanned, with pictures and no text; run OCR on it first")
+    if scans:
+        warn(f"scanned pages are left out ({', '.join(map(str, scans))}); run OCR on it first")
+    found: list[Block] = []
+    for number, lines in enumerate(pages, 1):
+        found += _continued(found, list(paragraphs(lines, number)))
+    return found
+
+
+def _mended(texts: list[str]) -> list[str]:
+    """A hyphen at a line's end stays only if the document writes the word so elsewhere."""
+    compounds = set(re.findall(r"\b\w+-\w+", " ".join(texts).lower()))
+
+    def join(match: re.Match[str]) -> str:
+        whole = f"{match[1]}-{match[2]}"
+        return whole if whole.lower() in compounds else match[1] + match[2]
+
+    return [_BROKEN_WORD.sub(join, text) for text in texts]
+
+
+def _without_margins(pages: list[list[str]]) -> list[list[str]]:
+    """Drops page numbers, and all but the first of a line that heads or ends most pages."""
+
+    def edges(lines: list[str]) -> dict[int, str]:
+        return {at: _PAGE_NUMBER.sub("", lines[at]).strip() for at in (0, len(lines) - 1) if lines}
+
+    counts = Counter(line for lines in pages for line in set(edges(lines).values()))
+    running = {line for line, count in counts.items() if count > max(1, len(pages) / 2)}
+    seen, kept = {""}, []
+    for lines in pages:
+        dropped = {at for at, line in edges(lines).items() if line in seen}
+        seen |= running.intersection(edges(lines).values())
+        kept.append([line for at, line in enumerate(lines) if at not in dropped])
+    return kept
+
+
+def _continued(before: list[Block], page: list[Block]) -> list[Block]:
+    """A sentence that runs over a page's end belongs to the page where it starts."""
+    if not (before and page and page[0].text[0].islower()) or page[0].item:
+        return page
+    if before[-1].text.endswith((".", "!", "?")):
+        return page
+    end, *rest = _SENTENCE_END.split(page[0].text, maxsplit=1)
+    before[-1] = attrs.evolve(before[-1], text=f"{before[-1].text} {end}")
+    return [*(attrs.evolve(page[0], text=text) for text in rest), *page[1:]]
