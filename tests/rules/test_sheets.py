@@ -197,8 +197,8 @@ def formula(sheet):
 
 def test_a_formula_gives_its_saved_result(tmp_path):
     content = repacked(workbook(CLEAN, formula), b'<c r="B3">', b'<c r="B3" t="str">')
-    content = repacked(content, b"</f><v", b"</f><v>$amount &lt; 5</v><x")
-    content = repacked(content, b"<x />", b"")
+    empty = b"<v></v>" if openpyxl.LXML else b"<v />"
+    content = repacked(content, b"</f>" + empty, b"</f><v>$amount &lt; 5</v>")
     assert desk(tmp_path / "p.xlsx", content).catalogue.rulebook.rules[1].when.text == "$amount < 5"
 
 

@@ -5,23 +5,27 @@ from __future__ import annotations
 import os
 import sys
 import threading
-from collections.abc import AsyncIterator, Iterator, Mapping
-from datetime import timedelta
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, Self, cast
 
+import attrs
+
 from .catalogue import Catalogue
-from .declare import AgentFile, Spelling, load, refreshed, resolve, watched
+from .declare import AgentFile, Spelling, load, refreshed, resolve, watched, with_on_unread
 from .errors import AgentFileError, Place, Problem, UsageError, suggest
-from .journal import Address, Event, Head, unseal, views
+from .journal import Address, Event, Head, Records, unseal, views
 from .plugin import Clock
 from .plugin.registry import how_to_install
-from .runtime import concurrency, decisions, hindsight, reading, requests, turns, upkeep
+from .policy import standing
+from .runtime import concurrency, decisions, hindsight, inbox, reading, requests, turns, upkeep
 from .runtime.engine import Engine
+from .runtime.rehearsal import Rehearsal, StandIn
 from .runtime.session import opened
 from .runtime.stepper import Stepper
 from .shapes import seconds
-from .types import Call, CallResult, Entry, Plan, Reply, StreamEvent, Verdict, Waiting
+from .types import Call, CallResult, Counter, Entry, Plan, Reply, StreamEvent, Verdict, Waiting
 
 _Values = Mapping[str, Any] | None
 
@@ -41,6 +45,7 @@ class Agent:
         self._clock, self._mutex = clock, threading.Lock()
         self._resolved: Engine | None = None
         self._closed = False
+        self._on_unread: str | None = None
 
     @classmethod
     def from_file(
@@ -57,6 +62,25 @@ class Agent:
         made = cls(file.catalogue.first, clock=clock)
         del made._spelling  # its keys are the file's, so no other agent can take them in
         made._resolved = Engine(file, clock, made)
+        return made
+
+    @classmethod
+    def rehearsal(
+        cls,
+        of: AgentFile | Catalogue,
+        tools: StandIn,
+        *,
+        model: Any = None,
+        clock: Clock | Any = None,
+    ) -> Agent:
+        """The same catalogue, gate and runtime in memory, with no real tool and no review.
+
+        `tools(name, arguments, context)` stands for every tool and remote agent. `model`, if given,
+        reads every turn of every agent. No `stalwart_check` or `stalwart_event` hook is asked.
+        """
+        made = Agent((of.catalogue if isinstance(of, AgentFile) else of).first, clock=clock)
+        del made._spelling
+        made._resolved = Rehearsal(of, tools, model, clock, made)
         return made
 
     @property
@@ -162,6 +186,56 @@ class Agent:
                 self._ready(), address, tool, arguments, agent, language, context, id, caller
             ),
         )
+
+    def start(
+        self,
+        instruction: str,
+        *,
+        user: str,
+        thread: str = "main",
+        payload: Any = None,
+        marks: Iterable[str] | None = None,
+        rung: str | None = None,
+        agent: str | None = None,
+        language: str | None = None,
+        context: _Values = None,
+        secrets: _Values = None,
+        id: str | None = None,
+    ) -> Reply:
+        """A run that no person's words started, as for a trigger or a remote hand-off.
+
+        A payload is outside text unless `marks` says otherwise.
+        """
+        address, caller = Address.checked(user, thread), turns.Caller(secrets or {}, busy="queue")
+        work = instruction, payload, marks, rung, agent
+        return cast(
+            Reply, requests.start(self._ready(), address, *work, language, context, id, caller)
+        )
+
+    def steer(
+        self,
+        text: str,
+        *,
+        user: str,
+        thread: str = "main",
+        language: str | None = None,
+        context: _Values = None,
+        secrets: _Values = None,
+        id: str | None = None,
+    ) -> Reply:
+        """Add words to the turn that is running, whatever `busy` says. Else as `chat`."""
+        address, caller = Address.checked(user, thread), turns.Caller(secrets or {}, busy="steer")
+        return cast(
+            Reply, requests.chat(self._ready(), address, text, language, context, id, caller)
+        )
+
+    def cancel(self, user: str, *, thread: str = "main") -> bool:
+        """Stop the running turn before its next call, as `cancel_all` would. Whether one runs."""
+        return inbox.cancel(self._engine, Address.checked(user, thread))
+
+    def compact(self, user: str, *, thread: str = "main", language: str | None = None) -> Reply:
+        """Summarise a thread for its model, as the turn `/compact` does."""
+        return self.chat("/compact", user=user, thread=thread, language=language)
 
     def confirm(
         self,
@@ -294,9 +368,48 @@ class Agent:
         with upkeep.peek(self._engine, Address.checked(user, thread)) as (state, dead):
             return views.history(state, dead, self._engine.time())
 
-    def threads(self, user: str | None = None) -> list[Head]:
+    def reply(self, user: str, run: str, *, thread: str = "main") -> Reply | None:
+        """A run's latest reply. None while it has yet to give one, and once it is pruned."""
+        with upkeep.peek(self._engine, Address.checked(user, thread)) as (state, _):
+            found = state.runs.get(run)
+            return views.reply(state, found) if found and found.replied and found.spoken else None
+
+    def marked(self, user: str, *, thread: str = "main") -> bool:
+        """Whether outside text has entered a thread."""
+        with upkeep.peek(self._engine, Address.checked(user, thread)) as (state, _):
+            return state.outside
+
+    def threads(
+        self, user: str | None = None, *, newest_first: bool = False, limit: int | None = None
+    ) -> list[Head]:
         """One user's threads, or everyone's."""
-        return self._engine.store.heads(user=None if user is None else Address.checked(user).user)
+        whose = None if user is None else Address.checked(user).user
+        return self._engine.store.heads(user=whose, newest_first=newest_first, limit=limit)
+
+    def counters(self, user: str | None = None) -> list[Counter]:
+        """What is used of each limit that spans threads; with `user`, of their own limits too."""
+        limits = standing(self.catalogue, user, self.now())
+        used = self._engine.store.counters([name for name, _ in limits])
+        return [attrs.evolve(one, used=used.get(name, one.used)) for name, one in limits]
+
+    def records(self, space: str) -> Records:
+        """A plugin's own records, in this agent's storage."""
+        return Records(self._engine.store, space)
+
+    def now(self) -> datetime:
+        """The time by this agent's clock."""
+        return self._engine.now()
+
+    def prefer(self, *, language: str | None = None, on_unread: str | None = None) -> None:
+        """Settings for this process, which apply where the file is silent. None unsets one."""
+        engine = self._engine
+        language = language and engine.language(language)
+        with self._mutex:
+            if on_unread != self._on_unread:
+                self._resolved = engine = engine.succeeded_by(
+                    with_on_unread(engine.file, on_unread)
+                )
+            engine.preferred_language, self._on_unread = language, on_unread
 
     def events(self, user: str, *, thread: str = "main") -> list[Event]:
         """A thread's journal, for those who may audit it: nothing in it is withheld."""

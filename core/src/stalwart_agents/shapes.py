@@ -30,6 +30,8 @@ Seconds = NewType("Seconds", float)
 Count = NewType("Count", int)
 #: A value passed on as it was written, with its places.
 Raw = NewType("Raw", object)
+#: Name -> text. A lone text is kept under `*`.
+PerArgument = NewType("PerArgument", dict[str, str])
 
 BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
@@ -146,6 +148,10 @@ class Reader:
         origin, inner = typing.get_origin(shape), typing.get_args(shape)
         if shape is Raw:
             return value
+        if shape is PerArgument:
+            return self._table(
+                str, value if isinstance(value, Mapping) else {"*": value}, what, place
+            )
         if origin in (typing.Union, types.UnionType):
             # `when:` with its condition lost would otherwise make a rule hold for every call.
             if is_null(value) and value == "":

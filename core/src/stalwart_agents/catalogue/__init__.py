@@ -1,6 +1,18 @@
 """Agents, tools, words, rules and facts: what is declared, frozen and digested."""
 
-from .agents import AgentSpec, Budget, Job, Limits, Memory, Settings, StoreSpec
+from .agents import (
+    RUNGS,
+    TASK,
+    AgentSpec,
+    Budget,
+    Job,
+    Limits,
+    Memory,
+    Remote,
+    Settings,
+    StoreSpec,
+    TaskSpec,
+)
 from .catalogue import Catalogue, matching, same_person
 from .conditions import Condition, Layer, Names
 from .operations import Undecided
@@ -11,6 +23,8 @@ from .words import TOOL_WORDS, Words
 
 __all__ = [
     "BUILT_IN",
+    "RUNGS",
+    "TASK",
     "TOOL_WORDS",
     "AgentSpec",
     "Budget",
@@ -24,11 +38,13 @@ __all__ = [
     "Memory",
     "Names",
     "Node",
+    "Remote",
     "Rule",
     "Rulebook",
     "Settings",
     "Source",
     "StoreSpec",
+    "TaskSpec",
     "Tool",
     "Undecided",
     "Words",

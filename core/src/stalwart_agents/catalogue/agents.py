@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
+import re
 import zoneinfo
 from collections.abc import Mapping
 from datetime import UTC, tzinfo
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from attrs import Factory, field, frozen
 
 from ..errors import Place
-from ..shapes import Count, Raw, Seconds
+from ..shapes import Count, Env, Raw, Seconds
 from .tools import Tool
 from .words import PRIVILEGES, PersonalData, Privilege
 
 Language = Literal["en", "pt"]
+
+#: A run that no person's chat started belongs to a user with this prefix.
+TASK = "task:"
+#: A task's ladder, lowest first. On the last two, `allow` rules count.
+RUNGS = ("watch", "suggest", "act_and_tell", "act")
 
 
 @frozen
@@ -83,6 +89,34 @@ class StoreSpec:
 
 
 @frozen
+class Remote:
+    """Where an agent is served. The digest covers only whether it is authenticated."""
+
+    short: ClassVar[str] = "url"
+    url: Env = field(eq=False)
+    #: The token of its API.
+    auth: Env | None = field(default=None, eq=False, repr=False)
+    authenticated: bool = field(init=False, default=False)
+
+    def __attrs_post_init__(self) -> None:
+        if self.auth and not re.fullmatch(r"\$\{\w+\}", self.auth):
+            raise ValueError("keep the token in the environment, and write 'auth: ${NAME}'")
+        if not re.match(r"https?://[^/@\s]+(/|$)|\$\{", self.url):
+            raise ValueError("url must start with https:// or http://, and hold no password")
+        object.__setattr__(self, "authenticated", bool(self.auth))
+
+
+@frozen
+class TaskSpec:
+    """What the gate knows of a task. Its runs belong to the user `task:<name>`."""
+
+    agent: str
+    #: The only tools that it may use.
+    tools: tuple[str, ...]
+    place: Place | None = field(default=None, eq=False)
+
+
+@frozen
 class AgentSpec:
     """One agent with every default resolved. Fields outside `==` are outside the digest too."""
 
@@ -97,6 +131,7 @@ class AgentSpec:
     defaults: Mapping[str, Any] = Factory(dict)
     bound: Mapping[str, str] = Factory(dict)
     budget: Budget = Budget()
+    remote: Remote | None = None
     #: A model's name or a function.
     model: Any = field(default=None, eq=False)
     #: A selector's name, or None where every turn goes to `on_unread`.

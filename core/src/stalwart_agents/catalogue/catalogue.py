@@ -10,7 +10,7 @@ from typing import Any, Literal
 from attrs import Factory, frozen
 
 from ..values import digest
-from .agents import AgentSpec, Settings, StoreSpec
+from .agents import TASK, AgentSpec, Settings, StoreSpec, TaskSpec
 from .conditions import Condition
 from .export import exported
 from .rules import Fact, Rule, Rulebook
@@ -39,6 +39,13 @@ class Catalogue:
     settings: Settings = Factory(Settings)
     #: For a tool that its source withdrew while running: why.
     withdrawn_because: Mapping[str, str] = Factory(dict)
+    tasks: Mapping[str, TaskSpec] = Factory(dict)
+    #: The top-level keys that plugins own, each read into its class; and those in the digest.
+    sections: Mapping[str, Any] = Factory(dict)
+    digested: frozenset[str] = frozenset()
+
+    def task_of(self, user: str) -> TaskSpec | None:
+        return self.tasks.get(user.removeprefix(TASK)) if user.startswith(TASK) else None
 
     def rules_for(self, tool: str) -> list[Rule]:
         return self._rules.get(tool, [])
@@ -81,7 +88,10 @@ class Catalogue:
 
     def export(self) -> dict[str, Any]:
         """All that a verdict or a finding rests on, as plain data."""
+        sections = {name: self.sections[name] for name in self.digested if self.sections[name]}
+        optional = {"tasks": self.tasks, "sections": sections}
         return {
+            **{key: exported(value) for key, value in optional.items() if value},
             "first": str(self.first),
             "agents": exported(self.agents),
             "tools": {name: self.tools[name].export() for name in self._in_use()},

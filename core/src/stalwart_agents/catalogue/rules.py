@@ -14,7 +14,7 @@ from .conditions import Condition
 from .export import exported
 
 #: The names that every condition can use, beside arguments and facts.
-BUILT_IN = frozenset({"now", "user", "context"})
+BUILT_IN = frozenset({"now", "user", "context", "rung"})
 
 
 @frozen

@@ -11,7 +11,7 @@ from typing import Any, TypeVar, overload
 import attrs
 
 from ..errors import Place
-from ..shapes import Reader, place_of, untyped
+from ..shapes import PerArgument, Reader, place_of, untyped
 from ..values import digest, plain
 from .export import exported
 from .words import TOOL_WORDS, Words
@@ -69,7 +69,15 @@ class Tool:
         description = str(terms.description or self.description)
         # Only a write can be undone or be past undoing, so saying that much is enough.
         implied = "writes" not in words and bool(terms.undo or terms.irreversible or terms.outcome)
-        terms = attrs.evolve(terms, description=description, writes=terms.writes or implied)
+        cleaned = dict(terms.sanitised_by)
+        if terms.argument_kinds and "*" in cleaned:
+            cleaned = dict.fromkeys(terms.argument_kinds, cleaned.pop("*")) | cleaned
+        terms = attrs.evolve(
+            terms,
+            description=description,
+            writes=terms.writes or implied,
+            sanitised_by=PerArgument(cleaned),
+        )
         vars(self).update(terms=terms, description=description, _written=dict(words))
 
     def with_words(self, words: Mapping[str, Any], reader: Reader | None = None) -> Tool:
@@ -80,6 +88,12 @@ class Tool:
         made._take({**kept, **words}, collector)
         if reader is None:
             collector.finish()
+        return made
+
+    def with_function(self, function: Callable[..., Any]) -> Tool:
+        """A copy that another function runs."""
+        made = copy.copy(self)
+        vars(made)["function"] = function
         return made
 
     def place_of(self, word: str) -> Place | None:

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Literal
 from attrs import Factory, field, frozen
 
 from ..errors import Place
-from ..shapes import Seconds, fields_of
+from ..shapes import PerArgument, Seconds, fields_of
 from .conditions import Condition
 
 Privilege = Literal["low", "standard", "high"]
@@ -19,7 +19,7 @@ Period = Literal["thread", "minute", "hour", "day", "week", "month", "ever"]
 PRIVILEGES = ("low", "standard", "high")
 PERSONAL_DATA = ("none", "personal", "special")
 
-NOT_ENFORCED = "this version does not enforce it, so it is not accepted: remove it"
+ArgumentKind = Literal["code", "shell", "sql", "query", "path", "url", "template", "destination"]
 
 
 def _mapped(arguments: Mapping[str, Any]) -> dict[str, Any]:
@@ -122,7 +122,6 @@ class Words:
     """The words of one tool, in the form that the gate and the executor read."""
 
     elsewhere: ClassVar[dict[str, str]] = {
-        **dict.fromkeys(("sanitised_by", "sandboxed"), NOT_ENFORCED),
         "read_only": "a tool reads unless it says 'writes'",
         "compensation": "write 'undo'",
         "idempotent": "write 'retry_safe'",
@@ -148,9 +147,17 @@ class Words:
     sends_out: bool = _word(
         False, "It may reach a destination. Any other tool is refused a destination argument."
     )
-    argument_kinds: Mapping[str, Literal["url", "destination"]] = _word(
-        Factory(dict), "Argument -> `url` or `destination`. The format `uri` says the same."
+    argument_kinds: Mapping[str, ArgumentKind] = _word(
+        Factory(dict),
+        "Argument -> `code`, `shell`, `sql`, `query`, `path`, `template`, `url` or `destination`. "
+        "The last two, like the format `uri`, need `sends_out`; `verify` reads them all.",
     )
+    sanitised_by: PerArgument = _word(
+        Factory(dict),
+        "What cleans those arguments, for `verify`: one name for all, or argument -> name. It is "
+        "your word, and nothing calls it.",
+    )
+    sandboxed: bool = _word(False, "The code that it is given runs contained. Read by `verify`.")
     requires_privilege: Privilege = _word("low", "The least privilege of a calling agent.")
     after: tuple[str, ...] = _word((), "Tools that must each have succeeded in this thread.")
     not_after: tuple[str, ...] = _word(

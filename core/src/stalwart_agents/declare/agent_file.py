@@ -19,6 +19,7 @@ from .facts import compile_fact
 from .keys import Busy, FileKeys, ModelKeys, PluginKeys
 from .rule_checks import RuleChecks
 from .sources import Loaded, Toolbox
+from .tasks import acting_rules, declared_tasks
 from .word_checks import check_words
 
 
@@ -33,6 +34,8 @@ class Declaration:
     plugins: Sequence[object] = ()
     #: Agent -> the entries of `tools` whose every tool it has.
     grants: Mapping[str, Sequence[object]] = Factory(dict)
+    #: Agent -> its `on_unread`, where the keys give none.
+    on_unread: Mapping[str, str] = Factory(dict)
 
 
 @frozen(eq=False)
@@ -70,6 +73,16 @@ class AgentFile:
     def rulebook(self) -> Rulebook:
         return self.catalogue.rulebook
 
+    @property
+    def left_open(self) -> list[str]:
+        """The settings of `Agent.prefer` on which the file is silent."""
+        first = self._keys.agents.get(self.catalogue.first)
+        said = {
+            "language": self.catalogue.settings.language,
+            "on_unread": first and first.on_unread,
+        }
+        return [name for name, value in said.items() if not value]
+
     def close(self) -> None:
         """Let go of whatever the tool sources hold."""
         self._loaded.close()
@@ -90,6 +103,16 @@ class RuntimeKeys:
         return cls(*(getattr(file._keys, name) for name in attrs.fields_dict(cls)))
 
 
+def bare(catalogue: Catalogue, like: AgentFile | None) -> AgentFile:
+    """A catalogue with storage in memory, and with no tool source to watch or to close."""
+    if like:
+        keys = attrs.evolve(like._keys, storage=None, lock_url=None)
+        return attrs.evolve(like, catalogue=catalogue, keys=keys, loaded=Loaded())
+    folder = Path.cwd()
+    empty = FileKeys(), Declaration({}, folder), Loaded()
+    return AgentFile(catalogue, folder, catalogue.sections, Registry(), Replies(), *empty)
+
+
 def build(declared: Declaration, reader: Reader, fetch: bool) -> AgentFile:
     """Raises AgentFileError."""
     loaded = Loaded()
@@ -108,10 +131,14 @@ def assemble(
 ) -> AgentFile:
     own, sections = _sections(declared, registry, reader)
     keys = reader.read(FileKeys, own, "", declared.place) or FileKeys()
+    filled = {
+        name: attrs.evolve(own, on_unread=own.on_unread or declared.on_unread.get(name))
+        for name, own in keys.agents.items()
+    }
     blank = SourceEntry("", {}, declared.folder, None, fetch, keys.settings, sections)
     box = Toolbox(reader, registry, blank, loaded)
     box.gather(keys.tools, place_of(own.get("tools"), declared.place))
-    catalogue, held = _catalogue(declared, keys, box)
+    catalogue, held = _catalogue(declared, attrs.evolve(keys, agents=filled), box)
     keys = _check_runtime_keys(keys, registry, reader)
     if reader.problems:
         raise (AgentFileError if held else RulebookNotHeld)(reader.problems)
@@ -138,14 +165,13 @@ def _registry(declared: Declaration, reader: Reader) -> Registry:
 def _sections(
     declared: Declaration, registry: Registry, reader: Reader
 ) -> tuple[Table, dict[str, Any]]:
-    own, sections = Table(), {}
+    own, sections = Table(), dict[str, Any]()
     for key, value in declared.keys.items():
         if key not in fields_of(FileKeys) and registry.knows("sections", key):
             place = place_of(key, declared.place)
             try:
-                sections[str(key)] = reader.read(
-                    registry.pick("sections", key, place)(), value, key, place
-                )
+                found = reader.read(registry.pick("sections", key, place)(), value, key, place)
+                sections |= {} if found is None else {str(key): found}
             except AgentFileError as error:
                 reader.problems += error.problems
         elif not str(key).startswith("x-"):  # a home for anchors
@@ -175,6 +201,8 @@ def _catalogue(declared: Declaration, keys: FileKeys, box: Toolbox) -> tuple[Cat
         )
     compiled = (compile_fact(name, fact, box) for name, fact in keys.facts.items())
     rulebook, held = _rulebook(keys, {fact.name: fact for fact in compiled if fact}, box)
+    tasks, sections = declared_tasks(agents, box), box.blank.sections
+    rulebook = attrs.evolve(rulebook, rules=(*rulebook.rules, *acting_rules(tasks, box.tools)))
     withdrawn = frozenset(
         name for pattern in keys.withdrawn for name in box.matching(pattern, "'withdrawn' lists")
     )
@@ -195,11 +223,25 @@ def _catalogue(declared: Declaration, keys: FileKeys, box: Toolbox) -> tuple[Cat
         keys.runs,
         keys.settings,
         refused,
+        tasks,
+        sections,
+        frozenset(n for n in sections if getattr(box.registry.pick("sections", n), "in_digest", 0)),
     )
     written = declared.keys.get("facts")
     checks = RuleChecks(catalogue, box, written if isinstance(written, Mapping) else ())
     checks.run()
     check_words(checks)
+    for plugin, ask in box.registry.each(
+        "stalwart_validate", catalogue=catalogue, folder=box.folder
+    ):
+        try:
+            reader.problems += (ask() or ()) if box.complete else ()
+        except AgentFileError as error:
+            reader.problems += error.problems
+        except Exception as error:
+            reader.report(
+                declared.place, f"the plugin {plugin} could not check the file: {error!r}"
+            )
     return catalogue, held
 
 

@@ -11,6 +11,7 @@ import attrs
 
 from ..catalogue import AgentSpec, Budget, Job
 from ..errors import AgentFileError, suggest
+from ..plugin.registry import how_to_install
 from ..shapes import Env, Reader, place_of
 from .keys import AgentKeys, FileKeys
 from .sources import Toolbox
@@ -41,6 +42,7 @@ def resolve_agent(name: str, file: FileKeys, box: Toolbox, granted: Iterable[str
         defaults={str(key): _typed(key, value, tools, box) for key, value in keys.defaults.items()},
         bound={str(key): str(value) for key, value in keys.bound.items()},
         budget=_over(keys.budget, file.budget),
+        remote=keys.remote,
         model=model,
         selector=selector,
         rephrase=bool(selector and (model is None or keys.on_unread))
@@ -126,9 +128,18 @@ def _check_plugins(spec: AgentSpec, keys: AgentKeys, box: Toolbox) -> None:
             f"{who} has a summary_threshold and no model to summarise with",
             "add 'summary_model'",
         )
+    if keys.remote:
+        if spec.tools or spec.has_model or spec.hands_off_to or spec.subagents:
+            cause = f"{who} is remote, so its tools, model and hand-offs are not declared here"
+            report(keys.place, cause, "remove them")
+        if not box.registry.implements("stalwart_remote"):
+            report(
+                keys.place, f"{who} is remote, and no plugin reaches one", how_to_install("server")
+            )
     modes = ["refuse", "model", "ask", *box.registry.names("fallbacks")]
     if spec.on_unread not in modes:
         remedy = suggest(spec.on_unread, modes, "choices")
+        remedy = how_to_install("answers") if spec.on_unread == "answer" else remedy
         report(
             keys.on_unread,
             f"{who} has 'on_unread: {spec.on_unread}', which no installed plugin provides",

@@ -1,4 +1,4 @@
-"""Tool lists that change while an agent runs, as an MCP server's may."""
+"""What changes while an agent runs: a server's tools, or a setting of the console."""
 
 from __future__ import annotations
 
@@ -60,3 +60,11 @@ def _held_back(old: Listing, new: Listing) -> Listing:
     changed = [tool.name for tool in old.tools if now[tool.name] != tool.digest]
     reasons = dict.fromkeys(changed, "It has changed, and no longer fits the agent's declaration.")
     return attrs.evolve(old, refused=reasons | dict(new.refused))
+
+
+def with_on_unread(file: AgentFile, mode: str | None) -> AgentFile:
+    """The same declaration, with `on_unread` for its first agent unless that has its own."""
+    declared, first = file._declared, file.catalogue.first
+    used = attrs.evolve(declared, on_unread={first: mode} if mode else {})
+    built = assemble(used, Reader(), file.plugins, file._loaded, fetch=True)
+    return attrs.evolve(built, folder=file.folder)

@@ -8,9 +8,9 @@ from typing import Any, ClassVar, Literal
 
 from attrs import Factory, field, frozen
 
-from ..catalogue import Budget, Job, Memory, Rule, Settings, StoreSpec
+from ..catalogue import Budget, Job, Memory, Remote, Rule, Settings, StoreSpec
 from ..catalogue.agents import Language
-from ..catalogue.words import NOT_ENFORCED, Privilege
+from ..catalogue.words import Privilege
 from ..errors import Place
 from ..shapes import Env, Raw, Seconds
 
@@ -82,7 +82,6 @@ class PluginKeys:
 @frozen
 class AgentKeys:
     elsewhere: ClassVar[dict[str, str]] = {
-        "remote": NOT_ENFORCED,
         "handoffs": "write 'hands_off_to'",
         "system_prompt": "write 'system'",
         **dict.fromkeys(
@@ -140,27 +139,15 @@ class AgentKeys:
         "`{max_messages: 100, summary_model, summary_threshold}`: what a model is sent of "
         "the thread.",
     )
+    remote: Remote | None = _key(
+        None, "`{url, auth}` of an agent that is served elsewhere. It has no tools or model here."
+    )
     place: Place | None = None
 
 
 @frozen
 class FileKeys:
     elsewhere: ClassVar[dict[str, str]] = {
-        **dict.fromkeys(
-            (
-                "claims",
-                "answers",
-                "tasks",
-                "triggers",
-                "ladder",
-                "drift",
-                "site",
-                "own_apps",
-                "agent_api",
-                "waive",
-            ),
-            "no installed plugin owns it, and nothing in this version enforces it: remove it",
-        ),
         **dict.fromkeys(
             ("model", "privilege", "system", "instructions", "bound", "defaults", "on_unread"),
             "it belongs to an agent, under 'agents'",

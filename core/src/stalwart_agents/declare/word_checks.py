@@ -23,6 +23,7 @@ _NEEDS = (
     ("confidential_fields", "confidential"),
     ("subject_argument", "confidential"),
     ("otherwise", "named_by"),
+    ("sanitised_by", "argument_kinds"),
 )
 
 
@@ -90,6 +91,7 @@ def _arguments(checks: RuleChecks, tool: Tool) -> None:
         ],
         "confirm_with": FIELD.findall(terms.confirm_with or ""),
         "argument_kinds": list(terms.argument_kinds),
+        "sanitised_by": [name for name in terms.sanitised_by if name != "*"],
         "subject_argument": [terms.subject_argument],
         "retrieves": [terms.retrieves and terms.retrieves.scope],
         "persists": [terms.persists and terms.persists.scope],

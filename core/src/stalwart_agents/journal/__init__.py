@@ -5,6 +5,7 @@ from .fold import fold
 from .locks import Locks
 from .memory import MemoryStore
 from .records import OPEN, SENT, CallRecord, Frame, Run, Said, Thread, Wait
+from .spaces import Record, Records
 from .store import (
     Changes,
     Commit,
@@ -12,6 +13,7 @@ from .store import (
     Head,
     KeyState,
     Lock,
+    RecordRow,
     Share,
     StorageSettings,
     Store,
@@ -33,6 +35,9 @@ __all__ = [
     "Lock",
     "Locks",
     "MemoryStore",
+    "Record",
+    "RecordRow",
+    "Records",
     "Row",
     "Run",
     "Said",

@@ -9,8 +9,8 @@ from typing import Any
 import attrs
 
 from ..errors import StorageError
-from ..types import Call, Plan, Trail
-from ..values import EXACT
+from ..types import Call, Plan
+from ..values import EXACT, to_json
 from . import snapshot, views
 from .events import Event
 from .records import CallRecord, Frame, Request, Run, Said, Spoken, Thread, Wait
@@ -69,6 +69,9 @@ def _hear(thread: Thread, run: Run, event: Event) -> None:
     if "text" in data:
         run.frames[0].unread.append((data["text"], True))
         run.spoken.append(Spoken("user", data["text"], event.time))
+    if "instruction" in data:
+        run.frames[0].unread.append((data["instruction"], False))
+        run.spoken.append(Spoken("instruction", data["instruction"], event.time))
     if "id" in data:
         run.requests.append(request := Request(data["digest"]))
         thread.requests[data["id"]] = request
@@ -76,11 +79,19 @@ def _hear(thread: Thread, run: Run, event: Event) -> None:
 
 @_on
 def _turn(thread: Thread, event: Event, data: dict[str, Any]) -> None:
-    frame = Frame(data["agent"], reader=None if "text" in data else "host")
-    if "text" not in data:
+    frame = Frame(data["agent"], reader=None if data.keys() & {"text", "instruction"} else "host")
+    if frame.reader:
         frame.transcript.append(Said("assistant", "", frame.batch))
     run = Run(data["run"], event.seq, data["language"], data.get("context", {}), [frame])
-    run.heard_in = data.get("heard_in")
+    run.heard_in, run.payload, run.rung = (
+        data.get("heard_in"),
+        data.get("payload"),
+        data.get("rung"),
+    )
+    if run.payload is not None:
+        frame.transcript.append(Said("payload", to_json(run.payload)))
+    thread.outside |= "outside" in data.get("marks", ())
+    run.escalated = "privilege" in data.get("marks", ())
     thread.runs[run.id] = thread.open[run.id] = run
     thread.shown.append(run)
     thread.turns += 1
@@ -100,6 +111,10 @@ def _read(thread: Thread, event: Event, data: dict[str, Any]) -> None:
         frame.transcript.append(Said("user" if typed else "instruction", text))
     frame.reader, frame.batch, frame.said, frame.answer = data["by"], [], None, data.get("answer")
     frame.plan = plan = _plan(data["plan"]) if "plan" in data else None
+    frame.passages = data.get("passages")
+    if frame.passages and not frame.answer:
+        frame.transcript.append(Said("passages", to_json(frame.passages)))
+    thread.outside |= data.get("outside", False)
     if typed:
         thread.asking = plan if plan and plan.kind in ("ask", "choose") else None
     thread.rephrasing = bool(data.get("rephrase"))
@@ -187,6 +202,7 @@ def _decision(thread: Thread, event: Event, data: dict[str, Any]) -> None:
     kind = call.wait.kind if call.wait else "unknown"
     call.decisions[kind] = call.decisions.get(kind, 0) + 1
     call.wait, call.skipped_by_person, thread.active = None, decision == "skip", event.time
+    call.decision = decision
     call.agreed.update(data.get("agreed", ()))
     call.status = {"approve": "approved", "retry": "retry"}.get(decision, call.status)
 
@@ -297,12 +313,11 @@ def _rollback(thread: Thread, event: Event, data: dict[str, Any]) -> None:
 def _reply(thread: Thread, event: Event, data: dict[str, Any]) -> None:
     run, status = thread.runs[data["run"]], data["status"]
     run.replied, run.rendered = True, None
-    run.spoken.append(Spoken("assistant", data["text"], event.time, status))
+    run.spoken.append(Spoken("assistant", data["text"], event.time, status, data.get("sources")))
     for call in run.calls:
         call.reported = call.status
     while run.requests:
-        sources = [Trail(**source) for source in data.get("sources", ())]
-        run.requests.pop().reply = views.reply(thread, run, sources)
+        run.requests.pop().reply = views.reply(thread, run)
     if status != "waiting":
         thread.open.pop(run.id, None)
 

@@ -10,7 +10,7 @@ from decimal import Decimal
 from ..errors import StateConflict
 from .events import Address, Row
 from .locks import Locks
-from .store import Commit, Contended, Head, KeyState, Lock, Ticket
+from .store import Commit, Contended, Head, KeyState, Lock, RecordRow, Ticket
 
 
 class MemoryStore:
@@ -24,6 +24,7 @@ class MemoryStore:
         self._counters: dict[str, Decimal] = {}
         self._keys: dict[str, KeyState] = {}
         self._inboxes: dict[Address, list[Ticket]] = {}
+        self._records: dict[str, dict[str, RecordRow]] = {}
 
     def read(self, address: Address, since: int = 0) -> list[Row]:
         with self._mutex:
@@ -54,16 +55,23 @@ class MemoryStore:
                 self._drop(address, ticket)
 
     def heads(
-        self, *, user: str | None = None, attention: bool = False, due_by: float | None = None
+        self,
+        *,
+        user: str | None = None,
+        attention: bool = False,
+        due_by: float | None = None,
+        newest_first: bool = False,
+        limit: int | None = None,
     ) -> list[Head]:
         with self._mutex:
-            return sorted(
+            found = sorted(
                 head
                 for head in self._heads.values()
                 if user in (None, head.address.user)
                 and (head.attention or not attention)
                 and (due_by is None or (head.due is not None and head.due <= due_by))
             )
+        return (sorted(found, key=lambda head: -head.updated) if newest_first else found)[:limit]
 
     def delete(self, address: Address) -> None:
         with self._mutex:
@@ -102,6 +110,47 @@ class MemoryStore:
     def inboxes(self) -> list[Address]:
         with self._mutex:
             return sorted(self._inboxes)
+
+    def record(self, space: str, key: str) -> RecordRow | None:
+        return self._records.get(space, {}).get(key)
+
+    def records(
+        self,
+        space: str,
+        *,
+        prefix: str = "",
+        owner: str | None = None,
+        due_by: float | None = None,
+        after: str | None = None,
+        limit: int | None = None,
+        reverse: bool = False,
+    ) -> list[RecordRow]:
+        with self._mutex:
+            found = [
+                row
+                for key, row in self._records.get(space, {}).items()
+                if key.startswith(prefix)
+                and owner in (None, row.owner)
+                and (due_by is None or (row.due is not None and row.due <= due_by))
+                and (after is None or (key < after if reverse else key > after))
+            ]
+        return sorted(found, reverse=reverse)[:limit]
+
+    def keep(self, row: RecordRow, expected: str | None = None) -> bool:
+        with self._mutex:
+            old = self.record(row.space, row.key)
+            if wanted := expected in (None, old.version if old else ""):
+                self._records.setdefault(row.space, {})[row.key] = row
+            return wanted
+
+    def drop(self, space: str, key: str) -> None:
+        with self._mutex:
+            self._records.get(space, {}).pop(key, None)
+
+    def drop_owned(self, owner: str) -> None:
+        with self._mutex:
+            for space, rows in self._records.items():
+                self._records[space] = {key: r for key, r in rows.items() if r.owner != owner}
 
     def lock(self, name: str, wait: float = 0) -> Lock | None:
         return self._locks.acquire(name, wait)

@@ -76,7 +76,30 @@ def _first(op: Operations) -> None:
     op.create_index("stalwart_inbox_thread", "stalwart_inbox", ["owner", "name"])
 
 
-REVISIONS: dict[str, Callable[[Operations], None]] = {"0001": _first}
+def _records(op: Operations) -> None:
+    by_code_point = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
+    op.create_table(
+        "stalwart_records",
+        sa.Column("space", sa.Text, nullable=False),
+        sa.Column("name", by_code_point, nullable=False),
+        *(sa.Column(name, sa.Text, nullable=False) for name in ("body", "version", "owner")),
+        sa.Column("due", sa.Double),
+        sa.PrimaryKeyConstraint("space", "name"),
+    )
+    for name, columns, where in (
+        ("due", ["space", "due"], sa.text("due IS NOT NULL")),
+        ("owner", ["owner"], sa.text("owner <> ''")),
+    ):
+        op.create_index(
+            f"stalwart_records_{name}",
+            "stalwart_records",
+            columns,
+            sqlite_where=where,
+            postgresql_where=where,
+        )
+
+
+REVISIONS: dict[str, Callable[[Operations], None]] = {"0001": _first, "0002": _records}
 NEWEST = list(REVISIONS)[-1]
 
 

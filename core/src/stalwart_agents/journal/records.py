@@ -45,7 +45,7 @@ class CallRecord:
     origins: dict[str, str] = Factory(dict)
     marks: list[str] = Factory(list)
     #: `tool`, or something that the runtime does itself: `hand_off`, `subagent`, `search`,
-    #: `consent`.
+    #: `consent`, `remote`.
     kind: str = "tool"
     operator: str | None = None
     problem: str | None = None
@@ -66,6 +66,9 @@ class CallRecord:
     #: The codes of the reasons to wait that someone with the right to has agreed to.
     agreed: set[str] = Factory(set)
     skipped_by_person: bool = False
+    #: For a remote agent's question: `{id, wait, instruction}` to answer it with; and the answer.
+    remote: dict[str, Any] | None = None
+    decision: str | None = None
 
     writes: bool = False
     attempts: int = 0
@@ -151,6 +154,8 @@ class Frame:
     said: str | None = None
     plan: Plan | None = None
     answer: dict[str, Any] | None = None
+    #: What a fallback found in documents.
+    passages: list[dict[str, Any]] | None = None
 
 
 @define
@@ -167,6 +172,7 @@ class Spoken:
     text: str
     time: float
     status: str | None = None
+    sources: list[dict[str, Any]] | None = None
 
 
 @define(eq=False)
@@ -182,6 +188,9 @@ class Run:
     usage: Usage = Usage()
     #: The language of its turns, where that is not the language of its replies.
     heard_in: str | None = None
+    #: For work that arrived by itself: what came with it, and the rung of its task.
+    payload: Any = None
+    rung: str | None = None
     hand_offs: int = 0
     escalated: bool = False
     #: How it was ended early, as a reply's status, and why.

@@ -16,12 +16,16 @@ from ..errors import StateConflict, StorageError
 from . import migrations
 from .events import Address, Row
 from .locks import Locks
-from .store import Commit, Contended, Head, KeyState, Lock, Share, Ticket
+from .store import Commit, Contended, Head, KeyState, Lock, RecordRow, Share, Ticket
 
 T = TypeVar("T")
 
 _THREAD = "owner = :user AND name = :thread"
 _THREAD_ID = f"(SELECT id FROM stalwart_threads WHERE {_THREAD})"
+
+_RECORDS = (
+    "SELECT space, name, body, version, owner, due FROM stalwart_records WHERE space = :space"
+)
 
 
 @functools.cache
@@ -166,7 +170,13 @@ class SqlStore:
             raise Contended("a key was claimed since it was read")
 
     def heads(
-        self, *, user: str | None = None, attention: bool = False, due_by: float | None = None
+        self,
+        *,
+        user: str | None = None,
+        attention: bool = False,
+        due_by: float | None = None,
+        newest_first: bool = False,
+        limit: int | None = None,
     ) -> list[Head]:
         sql = (
             "SELECT owner, name, seq, hash, updated, due, attention FROM stalwart_threads "
@@ -175,12 +185,15 @@ class SqlStore:
         sql += " AND owner = :user" if user is not None else ""
         sql += " AND attention = 1" if attention or due_by is not None else ""
         sql += " AND due <= :due" if due_by is not None else ""
-        return sorted(
+        sql += " ORDER BY updated DESC" if newest_first else " ORDER BY owner, name"
+        sql += " LIMIT :limit" if limit is not None else ""
+        found = [
             Head(Address(owner, name), seq, link, updated, due, bool(needy))
             for owner, name, seq, link, updated, due, needy in self._select(
-                sql, user=user, due=due_by
+                sql, user=user, due=due_by, limit=limit
             )
-        )
+        ]
+        return found if newest_first else sorted(found)
 
     def delete(self, address: Address) -> None:
         def remove(connection: sa.Connection) -> None:
@@ -231,6 +244,56 @@ class SqlStore:
         return sorted(
             Address(*row) for row in self._select("SELECT DISTINCT owner, name FROM stalwart_inbox")
         )
+
+    def record(self, space: str, key: str) -> RecordRow | None:
+        rows = self._select(f"{_RECORDS} AND name = :key", space=space, key=key)
+        return RecordRow(*rows[0]) if rows else None
+
+    def records(
+        self,
+        space: str,
+        *,
+        prefix: str = "",
+        owner: str | None = None,
+        due_by: float | None = None,
+        after: str | None = None,
+        limit: int | None = None,
+        reverse: bool = False,
+    ) -> list[RecordRow]:
+        sql = _RECORDS + " AND name >= :prefix AND name < :beyond" * bool(prefix)
+        sql += " AND owner = :owner" + " AND owner <> ''" * bool(owner) if owner is not None else ""
+        sql += " AND due <= :due" if due_by is not None else ""
+        sql += f" AND name {'<' if reverse else '>'} :after" if after is not None else ""
+        # The `||` keeps a search by time off the keys' index, which would visit every record.
+        sql += " ORDER BY name" + " || ''" * (due_by is not None) + " DESC" * reverse
+        sql += " LIMIT :limit" if limit is not None else ""
+        values = {"prefix": prefix, "beyond": f"{prefix}\U0010ffff", "owner": owner, "due": due_by}
+        rows = self._select(sql, space=space, after=after, limit=limit, **values)
+        return [RecordRow(*row) for row in rows]
+
+    def keep(self, row: RecordRow, expected: str | None = None) -> bool:
+        change = "SET body = :body, version = :version, owner = :owner, due = :due"
+        sql = (
+            """INSERT INTO stalwart_records VALUES (:space, :key, :body, :version, :owner, :due)
+            ON CONFLICT (space, name) DO UPDATE """
+            + change
+        )
+        # Its own version counts too: a dropped connection may have hidden the first try's success.
+        if expected:
+            sql = f"""UPDATE stalwart_records {change}
+                WHERE space = :space AND name = :key AND version IN (:expected, :version)"""
+        elif expected == "":
+            sql += " WHERE stalwart_records.version = :version"
+        sql, values = f"{sql} RETURNING 1", {"expected": expected, **row._asdict()}
+        return self._write(lambda connection: bool(_run(connection, sql, **values).all()))
+
+    def drop(self, space: str, key: str) -> None:
+        sql = "DELETE FROM stalwart_records WHERE space = :space AND name = :key"
+        self._write(lambda connection: _run(connection, sql, space=space, key=key))
+
+    def drop_owned(self, owner: str) -> None:
+        sql = "DELETE FROM stalwart_records WHERE owner = :owner AND owner <> ''"
+        self._write(lambda connection: _run(connection, sql, owner=owner))
 
     def lock(self, name: str, wait: float = 0) -> Lock | None:
         with self.translated():

@@ -81,6 +81,10 @@ class SqliteStore(SqlStore):
         super().delete(address)
         self._pragma("wal_checkpoint(TRUNCATE)")
 
+    def drop_owned(self, owner: str) -> None:
+        super().drop_owned(owner)
+        self._pragma("wal_checkpoint(TRUNCATE)")
+
     def close(self) -> None:
         super().close()
         self._let_go()

@@ -61,6 +61,19 @@ class Ticket(NamedTuple):
     body: str
 
 
+class RecordRow(NamedTuple):
+    """A plugin's record, as a store keeps it."""
+
+    space: str
+    key: str
+    body: str
+    #: New with every change.
+    version: str
+    #: The user whose `forget` deletes it, if any.
+    owner: str = ""
+    due: float | None = None
+
+
 @define
 class Changes:
     """What is stored in one transaction with a thread's events."""
@@ -107,9 +120,15 @@ class Store(Protocol):
         """All or nothing. Raises StateConflict if the thread has moved on, or Contended."""
 
     def heads(
-        self, *, user: str | None = None, attention: bool = False, due_by: float | None = None
+        self,
+        *,
+        user: str | None = None,
+        attention: bool = False,
+        due_by: float | None = None,
+        newest_first: bool = False,
+        limit: int | None = None,
     ) -> list[Head]:
-        """The threads that meet every filter given, by address."""
+        """The threads that meet every filter given, by address or by their last change."""
 
     def delete(self, address: Address) -> None:
         """Remove a thread and its inbox. Counters and keys stay."""
@@ -131,6 +150,29 @@ class Store(Protocol):
 
     def inboxes(self) -> list[Address]:
         """The threads whose inbox is not empty."""
+
+    def record(self, space: str, key: str) -> RecordRow | None: ...
+
+    def records(
+        self,
+        space: str,
+        *,
+        prefix: str = "",
+        owner: str | None = None,
+        due_by: float | None = None,
+        after: str | None = None,
+        limit: int | None = None,
+        reverse: bool = False,
+    ) -> list[RecordRow]:
+        """In the order of their keys' code points. `after` is the last key of the page before."""
+
+    def keep(self, row: RecordRow, expected: str | None = None) -> bool:
+        """Store a record durably; with `expected`, only over that version, or "" for none."""
+
+    def drop(self, space: str, key: str) -> None: ...
+
+    def drop_owned(self, owner: str) -> None:
+        """Remove a user's records, in every space."""
 
     def lock(self, name: str, wait: float = 0) -> Lock | None:
         """Take a lock within `wait` seconds, which may be infinite."""

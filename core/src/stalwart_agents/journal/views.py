@@ -8,7 +8,7 @@ from typing import Any
 
 from ..types import CallResult, Entry, Reply, Trail, Waiting, say
 from ..values import plain
-from .records import CallRecord, Run, Thread, Wait
+from .records import CallRecord, Run, Spoken, Thread, Wait
 
 DECISIONS = {"confirm": ["approve", "skip", "cancel_all"], "unknown": ["done", "failed", "retry"]}
 _SHOWN = {"proposed": "waiting", "allowed": "waiting", "approved": "waiting", "retry": "unknown"}
@@ -90,7 +90,7 @@ def waiting(thread: Thread, call: CallRecord) -> Waiting:
     )
 
 
-def reply(thread: Thread, run: Run, sources: list[Trail]) -> Reply:
+def reply(thread: Thread, run: Run) -> Reply:
     """The run's last reply, as it stands now."""
     last: Any = run.spoken[-1]
     waits = [waiting(thread, call) for call in run.waits]
@@ -99,11 +99,15 @@ def reply(thread: Thread, run: Run, sources: list[Trail]) -> Reply:
         last.status,
         waits,
         results(run.calls),
-        sources,
+        _trails(last.sources),
         run.usage,
         thread.address.thread,
         run.id,
     )
+
+
+def _trails(stored: list[dict[str, Any]] | None) -> list[Trail]:
+    return [Trail(**source) for source in stored or ()]
 
 
 def history(thread: Thread, dead: bool, now: float) -> list[Entry]:
@@ -115,14 +119,13 @@ def history(thread: Thread, dead: bool, now: float) -> list[Entry]:
 
     found = []
     for run in thread.shown:
-        lines: list[Any] = [(said.time, said.role, said.text, said.status) for said in run.spoken]
-        if not run.replied:
-            lines.append((thread.updated, "assistant", "", None))
-        for position, (time, role, text, status) in enumerate(lines, 1):
+        lines: list[Any] = run.spoken + [Spoken("assistant", "", thread.updated)] * (
+            not run.replied
+        )
+        for position, said in enumerate(lines, 1):
             calls = [current(c) for c in run.calls if c.kind == "tool" and position == len(lines)]
-            found.append(
-                Entry(role, text, run.id, datetime.fromtimestamp(time, UTC), status, calls)
-            )
+            at, sources = datetime.fromtimestamp(said.time, UTC), _trails(said.sources)
+            found.append(Entry(said.role, said.text, run.id, at, said.status, calls, sources))
     return sorted(found, key=lambda entry: entry.at)
 
 

@@ -2,17 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, Protocol
 
 import pluggy
 
 if TYPE_CHECKING:
-    from ..catalogue import Catalogue, Tool
+    from pathlib import Path
+
+    from ..catalogue import Catalogue, TaskSpec, Tool
+    from ..errors import Problem
     from ..journal import Event, StorageSettings, Store
     from ..types import Call, Context, ModelSettings, Verdict
-    from .protocols import Composer, Fallback, Model, RuleFormat, Selector, Setup, ToolSource
+    from .protocols import (
+        Composer,
+        Fallback,
+        HandOver,
+        Model,
+        RemoteReply,
+        RuleFormat,
+        Selector,
+        Setup,
+        ToolSource,
+    )
 
 hookimpl = pluggy.HookimplMarker("stalwart")
 hookspec = pluggy.HookspecMarker("stalwart")
@@ -58,6 +71,18 @@ class Hooks(Protocol):
     @hookspec
     def stalwart_commands(self) -> Mapping[str, Callable[[], Any]]:
         """Commands of `stalwart`. The factory gives a click command."""
+
+    @hookspec
+    def stalwart_tasks(self, sections: Mapping[str, Any]) -> Mapping[str, TaskSpec] | None:
+        """The tasks that a plugin's section declares. The gate holds each to its tools and rung."""
+
+    @hookspec
+    def stalwart_validate(self, catalogue: Catalogue, folder: Path) -> Iterable[Problem] | None:
+        """Asked at load, for the faults of a plugin's section that only the whole file shows."""
+
+    @hookspec(firstresult=True)
+    def stalwart_remote(self, hand_over: HandOver) -> RemoteReply | None:
+        """Carry a hand-off, or a decision on it, to a remote agent. Raises if it cannot."""
 
     @hookspec
     def stalwart_review(self, catalogue: Catalogue) -> Sequence[object] | None:

@@ -202,6 +202,49 @@ class Composer(Protocol):
         """While a model streams: how the reply starts, whatever follows `draft.said`. May be ""."""
 
 
+@frozen
+class Passages:
+    """What a fallback found in documents. The records are journalled."""
+
+    #: Each as `{text, file, place, score}`.
+    records: Sequence[Mapping[str, Any]]
+    #: The reply. None lets the agent's model write one from the records, under the reply check.
+    composed: Composed | None
+    #: The records are outside text, and mark the thread.
+    outside: bool = False
+
+
 class Fallback(Protocol):
-    def answer(self, turn: Turn, /) -> Composed | None:
+    def answer(self, turn: Turn, /) -> Composed | Passages | None:
         """Answer a turn that the selector could not read, or give None to leave it unread."""
+
+
+@frozen
+class HandOver:
+    """An instruction for a remote agent; or, with `decision`, the answer to its question."""
+
+    #: The remote agent's name here, and its address and token with `${NAME}` already read.
+    agent: str
+    url: str
+    token: str | None = field(repr=False)
+    user: str
+    thread: str
+    #: The same each time that one instruction is sent, and on the decisions that follow it.
+    id: str
+    instruction: str
+    language: str
+    #: `outside`, `privilege`, or both.
+    marks: tuple[str, ...] = ()
+    #: The id of the remote call that waits, and `approve`, `skip` or `cancel_all`.
+    decision: tuple[str, str] | None = None
+
+
+@frozen
+class RemoteReply:
+    """How the remote run stands now."""
+
+    text: str
+    status: Status
+    waiting: Sequence[Waiting] = ()
+    #: Its thread has seen outside text, so its words are outside text too.
+    outside: bool = True

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import functools
 import logging
 import sys
@@ -54,8 +55,24 @@ _HOMES = {
     "composers": {"template": "replies", "model": "replies"},
     "selectors": {"default": "selector", "embeddings": "embeddings"},
     "rule_formats": dict.fromkeys((".co", ".csv", ".tsv", ".xlsx", "folder"), "rules"),
-    "sections": {"vocabulary": "selector", "modules": "code", "trace": "trace"},
+    "fallbacks": {"answer": "answers"},
+    "sections": {
+        "vocabulary": "selector",
+        "modules": "code",
+        "trace": "trace",
+        "answers": "answers",
+        **dict.fromkeys(("claims", "waive"), "verify"),
+        **dict.fromkeys(("site", "agent_api"), "server"),
+        **dict.fromkeys(("triggers", "own_apps"), "triggers"),
+        **dict.fromkeys(("tasks", "ladder", "drift"), "tasks"),
+    },
     "commands": {
+        **dict.fromkeys(("verify", "check", "redteam", "catalogue", "mcp"), "verify"),
+        **dict.fromkeys(("new", "build", "package", "test", "schema", "doctor"), "project"),
+        "serve": "server",
+        "worker": "triggers",
+        "tasks": "tasks",
+        "sources": "answers",
         "rules": "rules",
         "gateway": "gateway",
         "trace": "trace",
@@ -96,6 +113,7 @@ class Registry:
         self._manager = pluggy.PluginManager("stalwart")
         self._manager.add_hookspecs(Hooks)
         self._factories: dict[str, dict[str, list[tuple[str, Any]]]] = {kind: {} for kind in KINDS}
+        self._silenced = frozenset[str]()
         self.installed: list[Installed] = []
         self.hook = self._manager.hook
         self._add("core", built_in, None)
@@ -165,8 +183,14 @@ class Registry:
         """Declare a plugin's own hooks. Others implement them with `optionalhook=True`."""
         self._manager.add_hookspecs(specs)  # type: ignore[arg-type]
 
+    def without(self, *hooks: str) -> Registry:
+        """A view in which nobody implements these hooks."""
+        view = copy.copy(self)
+        view._silenced = frozenset(hooks)
+        return view
+
     def implements(self, hook: str) -> bool:
-        return bool(getattr(self.hook, hook).get_hookimpls())
+        return hook not in self._silenced and bool(getattr(self.hook, hook).get_hookimpls())
 
     def each(self, hook: str, **given: Any) -> list[tuple[str, Any]]:
         """Each implementation's plugin and a function that asks it, so that one cannot fail
@@ -178,6 +202,7 @@ class Registry:
                 functools.partial(found.function, *(given[name] for name in found.argnames)),
             )
             for found in getattr(self.hook, hook).get_hookimpls()
+            if hook not in self._silenced
         ]
 
     def names(self, kind: str) -> list[str]:

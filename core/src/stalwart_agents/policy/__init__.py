@@ -3,6 +3,16 @@
 from .arguments import validator
 from .facts import Scope, looks
 from .gate import admit, check, entitled, marks_on
-from .limits import reservations
+from .limits import reservations, standing
 
-__all__ = ["Scope", "admit", "check", "entitled", "looks", "marks_on", "reservations", "validator"]
+__all__ = [
+    "Scope",
+    "admit",
+    "check",
+    "entitled",
+    "looks",
+    "marks_on",
+    "reservations",
+    "standing",
+    "validator",
+]

@@ -114,7 +114,8 @@ def destinations(catalogue: Catalogue, call: Call) -> list[str]:
     """The arguments of a settled call that name somewhere to send to."""
     tool, found = catalogue.tools[call.tool], []
     for name, value in call.arguments.items():
-        if value not in (None, "", []) and name in tool.terms.argument_kinds:
+        kind = tool.terms.argument_kinds.get(name)
+        if value not in (None, "", []) and kind in ("url", "destination"):
             found.append(name)
         elif isinstance(value, str | list | dict):
             coercion = Coercion(tool.parameters, catalogue.settings.zone)

@@ -29,7 +29,13 @@ class Scope:
             if name not in self.facts:
                 self.facts[name] = self._fact(fact)
             return self.facts[name]
-        built_in = {"now": self.now, "user": self.state.user, "context": dict(self.state.context)}
+        state = self.state
+        built_in = {
+            "now": self.now,
+            "user": state.user,
+            "context": dict(state.context),
+            "rung": state.rung,
+        }
         if name not in built_in:
             raise Undecided("field", f"${name}")
         return built_in[name]

@@ -8,7 +8,8 @@ from decimal import Decimal
 from typing import Any
 
 from ..catalogue import Catalogue
-from ..types import Call, Reason, Reservation, State, reason, say
+from ..catalogue.words import AtMost, Spend
+from ..types import Call, Counter, Reason, Reservation, State, reason, say
 from ..values import EXACT, as_text, digest, key_of, number
 
 _PERIODS = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m"}
@@ -27,8 +28,7 @@ def reservations(
     def add(
         limit: Any, name: list[Any], field: str, amount: Decimal, most: Decimal, why: Reason
     ) -> None:
-        user = state.user if limit.by else None
-        counter = digest([*name, limit.per, _period(limit.per, here), user])[:32]
+        counter = _counter(limit, name, state.user, here)
         if (counter, field) not in found or most < (found[counter, field].most or 0):
             found[counter, field] = Reservation(counter, amount, most, limit.per == "thread", why)
 
@@ -41,7 +41,7 @@ def reservations(
         add(limit, ["at_most", call.tool, same], "", Decimal(1), Decimal(limit.count), why)
     for spend in terms.spend:
         amount, per = _amount(call.arguments, spend.field), say(language, f"per_{spend.per}")
-        name = ["spend", str(terms.currency).upper(), spend.pool or [call.tool, spend.field]]
+        name = _spent(call.tool, terms.currency, spend)
         if amount is None:  # a share that no counter has room for
             why = reason(language, "spend_amount", name=spend.field)
             add(spend, name, spend.field, Decimal(1), Decimal(0), why)
@@ -52,6 +52,41 @@ def reservations(
             )
             add(spend, name, spend.field, amount, spend.max, why)
     return list(found.values())
+
+
+def _counter(limit: AtMost | Spend, name: list[Any], user: str | None, here: datetime) -> str:
+    per = str(limit.per)
+    return digest([*name, per, _period(per, here), user if limit.by else None])[:32]
+
+
+def _spent(tool: str, currency: str | None, spend: Spend) -> list[Any]:
+    return ["spend", str(currency).upper(), spend.pool or [tool, spend.field]]
+
+
+def standing(catalogue: Catalogue, user: str | None, now: datetime) -> list[tuple[str, Counter]]:
+    """Each store-wide limit with its counter's name, and with nothing used yet."""
+    found, here = [], now.astimezone(catalogue.settings.zone)
+    for name, tool in catalogue.tools.items():
+        terms = tool.terms
+        limits: list[Any] = [
+            *(
+                (x, ["at_most", name, {}], (None,) * 3, x.count)
+                for x in terms.at_most
+                if not x.same
+            ),
+            *(
+                (x, _spent(name, terms.currency, x), (x.field, terms.currency, x.pool), x.max)
+                for x in terms.spend
+            ),
+        ]
+        for limit, key, (field, currency, pool), most in limits:
+            if limit.per != "thread" and (user or not limit.by):
+                whose = user if limit.by else None
+                empty = Counter(
+                    name, field, currency, pool, limit.per, whose, Decimal(0), Decimal(most)
+                )
+                found.append((_counter(limit, key, user, here), empty))
+    return found
 
 
 def over_limit(wanted: list[Reservation], counters: Mapping[str, Decimal]) -> Reason | None:

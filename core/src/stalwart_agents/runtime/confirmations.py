@@ -7,7 +7,7 @@ from typing import Any
 
 import attrs
 
-from ..catalogue import Catalogue, Tool, same_person
+from ..catalogue import TASK, Catalogue, Tool, same_person
 from ..declare.word_checks import FIELD
 from ..errors import DecisionRefused, UsageError
 from ..journal import CallRecord, views
@@ -18,23 +18,38 @@ from . import results, stopping
 from .session import Session
 
 
-def ask(session: Session, call: CallRecord, tool: Tool | None, reasons: Sequence[Reason]) -> None:
-    """`tool` is None for the question whether a model may read the turn."""
+def ask(
+    session: Session,
+    call: CallRecord,
+    tool: Tool | None,
+    reasons: Sequence[Reason],
+    wording: str | None = None,
+) -> None:
+    """`tool` is None for a remote agent's question, and for whether a model may read the turn."""
     run, settings = call.run, session.engine.settings
     same = canonical(call.arguments)
-    if not call.undoes and any(
-        c.skipped_by_person and c.tool == call.tool and canonical(c.arguments) == same
-        for c in run.calls
+    if (
+        not call.undoes
+        and not call.remote
+        and any(
+            c.skipped_by_person and c.tool == call.tool and canonical(c.arguments) == same
+            for c in run.calls
+        )
     ):
         session.close_call(call, "skipped", "skipped")
         return
+    if any(why.code == "watch" for why in reasons):
+        session.close_call(call, "skipped", "watch")
+        return
+    by = "operator" if session.address.user.startswith(TASK) else "user"
+    reasons = [attrs.evolve(why, by=by) if why.by == "user" else why for why in reasons]
     session.changes.durable = True
     session.add(
         "wait",
         call=call.id,
         kind="confirm",
         by=reasons[0].by,
-        wording=_wording(tool, call),
+        wording=wording or _wording(tool, call),
         reasons=[[why.code, why.text, why.by] for why in reasons],
         expires=round(session.engine.time() + settings.confirmation_ttl_seconds, 3),
         digest=tool and tool.digest[:32],

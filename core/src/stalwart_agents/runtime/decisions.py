@@ -53,7 +53,7 @@ def confirm(
             doubts.check_decision(session, call, decision)
         if refusal := confirmations.decide(session, call, decision, edits, operator):
             return attrs.evolve(
-                views.reply(session.thread, call.run, []), text=refusal, status="refused"
+                views.reply(session.thread, call.run), text=refusal, status="refused", sources=[]
             )
         return caller.drive(session, call.run)
 

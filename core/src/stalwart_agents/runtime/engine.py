@@ -18,7 +18,7 @@ from ..catalogue import Tool
 from ..declare import AgentFile, RuntimeKeys
 from ..errors import HunterUnavailable, NotVerified, UsageError
 from ..journal import Address, StorageSettings, Store, Thread, fold, unseal
-from ..plugin import Clock, Composer, Fallback, Selector, Setup
+from ..plugin import Clock, Composer, Fallback, HandOver, RemoteReply, Selector, Setup
 from ..shapes import expand, place_of
 from ..types import LANGUAGES
 from .models import Models
@@ -41,6 +41,7 @@ class Engine:
         self.settings, self.keys = file.catalogue.settings, RuntimeKeys.of(file)
         self.clock: Clock = clock if hasattr(clock, "now") else _SystemClock(clock)
         self.models = Models(self.keys, self.plugins)
+        self.preferred_language: str | None = None
         self._mutex = threading.RLock()
         self._made: dict[tuple[str, ...], Any] = {}
         self._threads: OrderedDict[Address, Thread] = OrderedDict()
@@ -154,11 +155,15 @@ class Engine:
         )
         return found
 
+    def reach_remote(self, request: HandOver) -> RemoteReply:
+        found: RemoteReply = self.plugins.hook.stalwart_remote(hand_over=request)
+        return found
+
     def language(self, given: str | None) -> str:
-        """The turn's, else the file's, the vocabulary's, the environment's, and last English."""
+        """The turn's, else the file's, the vocabulary's, the console's, the environment's."""
         name = given or self.settings.language
         name = name or getattr(self.selector(self.catalogue.first), "language", None)
-        name = name or os.environ.get("STALWART_LANGUAGE") or "en"
+        name = name or self.preferred_language or os.environ.get("STALWART_LANGUAGE") or "en"
         language = str(name).lower().replace("_", "-").partition("-")[0]
         if language not in LANGUAGES:
             raise UsageError(

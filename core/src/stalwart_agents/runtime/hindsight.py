@@ -79,7 +79,8 @@ def replay(engine: Engine) -> Iterator[Replayed]:
             )
             if call and effect and not call.own:
                 used = {name: Decimal(value) for name, value in data.get("used", {}).items()}
-                state = State(*head.address, call.run.context, call.run.language, thread, used)
+                run = call.run
+                state = State(*head.address, run.context, run.language, thread, used, {}, run.rung)
                 verdict = check(catalogue, state, call.call, event.at)
                 admitted = admit(catalogue, state, call.call).effect != "refuse"
                 wanted = looks(catalogue, state, verdict.call, event.at) if admitted else ()

@@ -16,9 +16,11 @@ from .transcript import Transcript
 
 
 def _offers(session: Session, agent: str) -> Offers:
-    catalogue = session.catalogue
+    catalogue, user = session.catalogue, session.address.user
+    task = catalogue.task_of(user)
     return session.engine.once(
-        ("offers", agent), lambda: Offers(catalogue, catalogue.agents[agent])
+        ("offers", agent, user if task else ""),
+        lambda: Offers(catalogue, catalogue.agents[agent], task),
     )
 
 
@@ -88,6 +90,15 @@ def consult(session: Session, run: Run, listen: Callable[[], Callable[[str], Non
         )
 
 
+def compose(session: Session, run: Run, listen: Callable[[], Callable[[str], None] | None]) -> None:
+    """The model writes from a fallback's passages, and is offered no tool."""
+    if stopping.within_budget(session, run, run.frames[-1].agent, "model"):
+        try:
+            ask(session, run, None, listen)
+        except (ModelKeyMissing, ModelUnavailable) as error:
+            stopping.fail(session, run, error, say(run.language, "model_failed"))
+
+
 def _wanted(session: Session, frame: Frame) -> list[str]:
     """The tools that a search found, newest first, and then those used lately."""
     offers = _offers(session, frame.agent)
@@ -153,6 +164,8 @@ def report_back(session: Session, frame: Frame, opener: CallRecord) -> None:
     """
     if frame.said is not None:
         text = frame.said
+    elif frame.answer:
+        text = frame.answer["text"]
     elif frame.plan:
         lacks = f" It needs: {', '.join(frame.plan.missing)}." * bool(frame.plan.missing)
         text = f"{frame.agent} could not read that as one complete request, and did nothing.{lacks}"

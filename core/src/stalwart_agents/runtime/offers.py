@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from ..catalogue import AgentSpec, Catalogue, Tool
+from ..catalogue import AgentSpec, Catalogue, TaskSpec, Tool
 from ..types import Offer
 from ..values import digest, plain
 
@@ -35,9 +35,13 @@ def safe_name(name: str) -> str:
 
 
 class Offers:
-    def __init__(self, catalogue: Catalogue, agent: AgentSpec) -> None:
+    def __init__(self, catalogue: Catalogue, agent: AgentSpec, task: TaskSpec | None) -> None:
         self.most = catalogue.settings.limits.model_tools
-        self.tools = {tool.name: _offer(tool, agent) for tool in catalogue.offered(agent.name)}
+        self.tools = {
+            tool.name: _offer(tool, agent)
+            for tool in catalogue.offered(agent.name)
+            if not task or tool.name in task.tools
+        }
         #: The name that a model uses -> the kind of call, and the tool or the agent.
         self.targets = {offer.name: ("tool", name) for name, offer in self.tools.items()}
         self.others: list[Offer] = []
@@ -56,7 +60,7 @@ class Offers:
                 about = (
                     other.description
                     or (other.job and other.job.purpose)
-                    or f"Its tools: {', '.join(other.tools[:30])}."
+                    or f"Its tools: {', '.join(other.tools[:30])}." * bool(other.tools)
                 )
                 self._add(kind, name, prefix + name, f"{what.format(name)} {about}", instruction)
         # A model function is not shown the offers, so it may just name the agent.

@@ -8,11 +8,11 @@ from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from typing import Any
 
-from ..journal import CallRecord, Thread, views
+from ..journal import CallRecord, Run, Thread, views
 from ..values import key_of, number
 
 _NUMBER = re.compile(r"(?<![\w.,])-?[0-9](?:[0-9.,]{0,40}[0-9])?(?!\w)")
-_RANKS = ("typed", "tool", "model", "outside")
+_RANKS = ("typed", "host", "tool", "model", "outside")
 #: Past so many parts, an argument is the model's without more searching.
 _MOST_PARTS = 200
 
@@ -45,7 +45,7 @@ class _Fields:
         return (value if isinstance(value, int | Decimal) else key_of(value)) in self.values
 
 
-_SEEN: weakref.WeakKeyDictionary[CallRecord, _Prose | _Fields] = weakref.WeakKeyDictionary()
+_SEEN: weakref.WeakKeyDictionary[CallRecord | Run, _Prose | _Fields] = weakref.WeakKeyDictionary()
 
 
 def typed_words(thread: Thread, runs: int = 30) -> list[str]:
@@ -70,7 +70,15 @@ def _origin(thread: Thread, typed: _Prose, value: Any) -> str:
     if value in typed:
         return "typed"
     outside = {call.outside for call in thread.recent if value in _shown_by(call)}
+    if not outside and any(value in _payload(run) for run in thread.shown[-3:] if run.payload):
+        return "outside" if thread.outside else "host"
     return "tool" if False in outside else "outside" if outside else "model"
+
+
+def _payload(run: Run) -> _Prose | _Fields:
+    if run not in _SEEN:
+        _SEEN[run] = _Prose("\n".join(map(key_of, _leaves(run.payload))))
+    return _SEEN[run]
 
 
 def _shown_by(call: CallRecord) -> _Prose | _Fields:

@@ -11,7 +11,7 @@ from ..catalogue import AgentSpec
 from ..catalogue.words import PRIVILEGES
 from ..errors import AgentFileError
 from ..journal import Run, Thread, views
-from ..plugin import Turn
+from ..plugin import Passages, Turn
 from ..types import Plan, reason
 from ..values import plain
 from . import confirmations, memory
@@ -118,7 +118,15 @@ def _unread(session: Session, run: Run, agent: AgentSpec, found: Plan) -> None:
             )
         )
     ):
-        session.add("read", run=run.id, by="fallback", answer=plain(answer))
+        given = answer if isinstance(answer, Passages) else Passages((), answer)
+        session.add(
+            "read",
+            run=run.id,
+            by="fallback",
+            answer=plain(given.composed),
+            passages=plain(list(given.records)) or None,
+            outside=given.outside and bool(given.records),
+        )
     else:
         # Under `ask`, words that nobody let a model read stay out of later transcripts.
         session.add(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import logging
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import attrs
@@ -13,12 +13,13 @@ import attrs
 from ..errors import ModelKeyMissing, ModelUnavailable
 from ..journal import OPEN, Run, views
 from ..plugin import Composed, Draft
-from ..types import Reply, StreamEvent, Trail, say
+from ..types import CallResult, Reply, StreamEvent, Trail, say
 from ..values import plain
 from . import model_loop, origins, stopping
 from .session import Session
 
 _log = logging.getLogger("stalwart")
+_PASSAGES = "passages"
 _SENTENCE_END = re.compile(r"[.!?…]\S{0,3}\s|\n")
 
 
@@ -58,7 +59,15 @@ def _draft(session: Session, run: Run, status: Any, said: str | None) -> Draft:
     )
     if said is None:
         return draft
-    earlier = views.Results([call for call in thread.recent if call.run is not run])
+    earlier: Sequence[CallResult] = views.Results([c for c in thread.recent if c.run is not run])
+    if frame.passages:
+        texts = [
+            {"text": passage["text"], "place": passage.get("place")} for passage in frame.passages
+        ]
+        earlier = [CallResult(_PASSAGES, _PASSAGES, {}, "done", texts)]
+    elif run.payload is not None:
+        arrival = CallResult("payload", "payload", {}, "done", run.payload, outside=thread.outside)
+        earlier = [*earlier, arrival]
     return attrs.evolve(draft, said=said, typed=origins.typed_words(thread), earlier=earlier)
 
 
@@ -101,15 +110,36 @@ def reply(session: Session, run: Run) -> Reply:
         )
     else:
         composed = _compose(session, _draft(session, run, status, said))
+        if frame.passages and said is not None:
+            composed = _cited(composed, frame.passages)
     session.add(
         "reply",
         run=run.id,
         status=status,
         text=plain(composed.text),
-        sources=plain(list(composed.sources)) or None,
+        sources=[_stored(trail) for trail in composed.sources] or None,
     )
     session.flush()
-    return views.reply(session.thread, run, list(composed.sources))
+    return views.reply(session.thread, run)
+
+
+def _stored(trail: Trail) -> Any:
+    return plain({key: value for key, value in attrs.asdict(trail).items() if value is not None})
+
+
+def _cited(composed: Composed, passages: list[dict[str, Any]]) -> Composed:
+    """Each value's trail leads to its document, and every passage that the model read is listed."""
+
+    def citation(value: str, passage: dict[str, Any]) -> Trail:
+        return Trail(value, "passage", file=passage.get("file"), place=passage.get("place"))
+
+    trails = [
+        citation(trail.value, passages[int(found[0])])
+        if trail.call == _PASSAGES and (found := re.search(r"\d+", trail.field or ""))
+        else trail
+        for trail in composed.sources
+    ]
+    return Composed(composed.text, trails + [citation(one["text"], one) for one in passages])
 
 
 def _word_by_model(session: Session, run: Run) -> None:

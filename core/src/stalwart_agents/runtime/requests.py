@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
+from ..catalogue import RUNGS, TASK
 from ..errors import UsageError, suggest
 from ..journal import Address, Run, checked_name
 from ..types import Reply, say
@@ -60,6 +61,8 @@ def chat(
     request: str | None,
     caller: turns.Caller,
 ) -> Reply | Run:
+    if address.user.startswith(TASK):
+        raise UsageError(f"users that start with '{TASK}' are tasks, and do not chat")
     turn = _turn(engine, language, context)
     found = words(engine, text, turn["language"])
     if isinstance(found, Reply):
@@ -78,10 +81,8 @@ def call(
     request: str | None,
     caller: turns.Caller,
 ) -> Reply | Run:
-    turn, agents = _turn(engine, language, context), engine.catalogue.agents
+    turn = _turn(engine, language, context) | {"agent": _agent(engine, address, agent)}
     name = checked_name("tool", getattr(tool, "__stalwart_name__", getattr(tool, "__name__", tool)))
-    if agent is not None and agent not in agents:
-        raise UsageError(f"there is no agent '{agent}'; {suggest(str(agent), agents, 'agents')}")
     most = engine.settings.limits.arguments_bytes
     try:
         if arguments is not None and not isinstance(arguments, Mapping):
@@ -95,5 +96,42 @@ def call(
             "refused",
             thread=address.thread,
         )
-    turn |= {"tool": name, "arguments": given, "agent": agent or engine.catalogue.first}
+    turn |= {"tool": name, "arguments": given}
+    return turns.take(engine, address, turn, request, caller)
+
+
+def _agent(engine: Engine, address: Address, name: str | None) -> str:
+    agents, task = engine.catalogue.agents, engine.catalogue.task_of(address.user)
+    if name is not None and name not in agents:
+        raise UsageError(f"there is no agent '{name}'; {suggest(str(name), agents, 'agents')}")
+    return name or (task.agent if task else engine.catalogue.first)
+
+
+def start(
+    engine: Engine,
+    address: Address,
+    instruction: Any,
+    payload: Any,
+    marks: Iterable[str] | None,
+    rung: str | None,
+    agent: str | None,
+    language: str | None,
+    context: Any,
+    request: str | None,
+    caller: turns.Caller,
+) -> Reply | Run:
+    turn = _turn(engine, language, context) | {"agent": _agent(engine, address, agent)}
+    marks = sorted({*(["outside"] * (payload is not None) if marks is None else marks)})
+    if set(marks) - {"outside", "privilege"}:
+        raise UsageError(f"marks are 'outside' and 'privilege', not {marks}")
+    if rung is not None and (rung not in RUNGS or not engine.catalogue.task_of(address.user)):
+        raise UsageError(f"rung is one of {', '.join(RUNGS)}, and only for a declared task's user")
+    found = words(engine, instruction, turn["language"])
+    if isinstance(found, Reply):
+        return Reply(found.text, found.status, thread=address.thread)
+    kept, most = mapping("payload", {"": payload})[""], engine.settings.limits.result_bytes
+    if len(to_json(kept).encode()) > most:
+        raise UsageError(f"the payload is past the limit result_bytes ({most} bytes)")
+    given = {"instruction": found, "payload": kept, "marks": marks or None, "rung": rung}
+    turn |= {key: value for key, value in given.items() if value is not None}
     return turns.take(engine, address, turn, request, caller)

@@ -109,6 +109,9 @@ class Session:
     def clean(self) -> bool:
         return not (self.broken or self._rows)
 
+    def has_stored(self, run: Run) -> bool:
+        return not self._rows or self._rows[0].seq > run.order
+
     def add(self, kind: str, /, **data: Any) -> None:
         """Append an event. It is stored by the next `flush`."""
         row, event = seal(
@@ -210,7 +213,10 @@ class Session:
         self.add("outcome", call=call.id, status=status, reason=reason)
 
     def state(self, run: Run) -> State:
-        return State(*self.address, run.context, run.language, self.thread, self.thread.counters)
+        thread = self.thread
+        return State(
+            *self.address, run.context, run.language, thread, thread.counters, {}, run.rung
+        )
 
     def context(self, call: CallRecord) -> Context:
         return Context(*self.address, call.id, plain(call.run.context), dict(self.secrets))

@@ -95,5 +95,5 @@ def _replied(address: Address, reply: Reply) -> Position:
 
 def _position(session: Session, run: Run) -> Position:
     if run.replied:
-        return _replied(session.address, views.reply(session.thread, run, []))
+        return _replied(session.address, views.reply(session.thread, run))
     return Position(*session.address, run.id, steps.upcoming(session, run).name)

@@ -19,6 +19,7 @@ from . import (
     inbox,
     model_loop,
     reading,
+    remote,
     replying,
     results,
     stopping,
@@ -81,6 +82,8 @@ def upcoming(session: Session, run: Run, pause: bool = False) -> Step:
         return step("check" if first else "execute", _govern, call, not (pause and first))
 
     frame, reply = run.frames[-1], step("reply", replying.reply, run)
+    if frame.batch and frame.batch[0].remote and frame.batch[0].decision:
+        return step("execute", remote.answer, frame.batch[0])
     for call in run.calls:
         if (call.status in SENT and not call.wait) or call.status == "approved":
             return moving(call)
@@ -107,7 +110,10 @@ def upcoming(session: Session, run: Run, pause: bool = False) -> Step:
             else step("check", model_loop.perform, ready[0])
         )
     if frame.unread:
-        return step("read", reading.read, run)
+        away = getattr(session.catalogue.agents.get(frame.agent), "remote", None)
+        return step("execute", remote.hand_over, run) if away else step("read", reading.read, run)
+    if frame.passages and not frame.answer and frame.said is None:
+        return step("model", model_loop.compose, run, lambda: replying.listen(session, run))
     if frame.reader == "model" and frame.said is None:
         return step("model", model_loop.consult, run, lambda: replying.listen(session, run))
     return step("check", model_loop.report_back, frame, frame.opener) if frame.opener else reply

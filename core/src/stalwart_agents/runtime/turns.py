@@ -25,6 +25,8 @@ class Caller:
     listener: Callable[[StreamEvent], None] | None = None
     #: Leave the run for the caller to advance step by step.
     stepping: bool = False
+    #: The policy for this turn, over the file's `busy`.
+    busy: str | None = None
 
     def drive(self, session: Session, run: Run) -> Reply | Run:
         if self.stepping:
@@ -72,11 +74,13 @@ def clear(session: Session) -> None:
 def take(
     engine: Engine, address: Address, turn: dict[str, Any], request: str | None, caller: Caller
 ) -> Reply | Run:
-    """`turn` has `language` and perhaps `context`, with `text` or with `tool`, `arguments` and
-    `agent`.
+    """`turn` has `language` and perhaps `context`, with `text`; or with `agent`, and `instruction`
+    or `tool` and `arguments`.
     """
     if request is not None:
-        turn = {**turn, "id": checked_name("id", str(request)), "digest": digest(turn)[:32]}
+        # A task may have changed its rung, or its words, since an arrival was first tried.
+        same = {"payload": turn["payload"]} if "payload" in turn else turn
+        turn = {**turn, "id": checked_name("id", str(request)), "digest": digest(same)[:32]}
     lock = lock_thread(engine, address, wait=0)
     if lock:
         with opened(engine, address, lock) as session:
@@ -117,7 +121,9 @@ def _begin(session: Session, turn: dict[str, Any]) -> Run:
         taken, session.changes.taken = session.changes.taken, []
         clear(session)
         session.changes.taken += taken
-    fields = {name: value for name, value in turn.items() if name not in ("tool", "arguments")}
+    fields = {
+        name: value for name, value in turn.items() if name not in ("tool", "arguments", "busy")
+    }
     session.add("turn", run=key, **{"agent": session.catalogue.first, **fields})
     run = thread.runs[key]
     if "tool" in turn:
@@ -141,10 +147,10 @@ def _waiter(ticket: str) -> str:
 def run_orphans(session: Session, replies: list[Reply] | None = None) -> Ticket | None:
     """Run the turns at the head of the inbox whose senders died. Gives the first that is left."""
     for ticket in session.store.inbox(session.address):
-        if session.store.is_locked(_waiter(ticket.id)):
-            return ticket
         turn = decode(ticket.body)
-        if turn["id"] in session.thread.requests:
+        if "cancel" not in turn and session.store.is_locked(_waiter(ticket.id)):
+            return ticket
+        if "cancel" in turn or turn["id"] in session.thread.requests:
             session.store.withdraw(ticket.id)
             continue
         session.changes.taken.append(ticket.id)
@@ -161,9 +167,12 @@ def _queue(engine: Engine, address: Address, turn: dict[str, Any], caller: Calle
         "digest": "",
         **turn,
     }  # another worker may run it, and its reply is found by id
-    alive: Lock | None = None if busy.policy == "reject" else store.lock(_waiter(key))
+    ticket = Ticket(key, encode({**turn, "busy": caller.busy} if caller.busy else turn))
+    alive: Lock | None = (
+        None if (caller.busy or busy.policy) == "reject" else store.lock(_waiter(key))
+    )
     try:
-        if not alive or not store.enqueue(address, Ticket(key, encode(turn)), busy.max_queue):
+        if not alive or not store.enqueue(address, ticket, busy.max_queue):
             return Reply(say(turn["language"], "busy"), "busy", thread=address.thread)
         while True:
             with opened(engine, address) as session:

@@ -97,6 +97,8 @@ def forget(engine: Engine, user: str, thread: str | None) -> int:
             refuse_if_in_doubt(engine.borrow(address))
         for address in addresses:
             store.delete(address)
+        if thread is None:
+            store.drop_owned(user)
     return len(addresses)
 
 

@@ -10,7 +10,19 @@ from typing import Any
 import pytest
 
 from ..errors import StateConflict
-from ..journal import Address, Changes, Commit, Contended, Head, KeyState, Row, Share, Store, Ticket
+from ..journal import (
+    Address,
+    Changes,
+    Commit,
+    Contended,
+    Head,
+    KeyState,
+    Records,
+    Row,
+    Share,
+    Store,
+    Ticket,
+)
 
 ANA, BEN = Address("ana"), Address("bén/'; --", "%_:x")
 
@@ -160,3 +172,38 @@ class StorageContract:
         assert (lock.held(), second.held(), store.is_locked("a")) == (False, True, True)
         second.release()
         assert not store.is_locked("a")
+
+    def test_a_record_changes_only_over_the_version_that_was_read(self, store: Store) -> None:
+        records = Records(store, "a")
+        assert (records.add("k", {"n": Decimal("1.50")}), records.add("k", 2)) == (True, False)
+        first = records.get("k")
+        assert first is not None
+        assert first.value == {"n": Decimal("1.50")}
+        with ThreadPoolExecutor(8) as pool:
+            assert sum(pool.map(lambda n: records.swap(first, n), range(16))) == 1
+        records.delete("k")
+        assert (records.swap(first, 3), records.get("k")) == (False, None)
+        records.put("k", 4)
+        records.put("k", 5)
+        assert [record.value for record in records.scan()] == [5]
+        assert Records(store, "b").get("k") is None
+
+    def test_records_are_found_by_prefix_owner_and_time(self, store: Store) -> None:
+        records = Records(store, "a")
+        for key, owner, due in (
+            ("x/b", "ana", 2),
+            ("x/B", "", 1),
+            ("x/é", "ana", None),
+            ("x%", "", 3),
+        ):
+            records.put(key, None, owner, due)
+
+        def keys(**filters: Any) -> list[str]:
+            return [record.key for record in records.scan(**filters)]
+
+        assert keys(prefix="x/") == ["x/B", "x/b", "x/é"]
+        assert (keys(prefix="x%"), keys(due_by=2)) == (["x%"], ["x/B", "x/b"])
+        assert keys(after="x/B", limit=1) == keys(after="x/é", limit=1, reverse=True) == ["x/b"]
+        assert keys(owner="ana") == ["x/b", "x/é"]
+        store.drop_owned("ana")
+        assert keys() == ["x%", "x/B"]

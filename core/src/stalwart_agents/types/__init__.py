@@ -3,7 +3,7 @@
 from .calls import Call, Context, Plan, Proposer, is_context
 from .messages import Answer, Message, ModelRequest, ModelSettings, Offer
 from .phrases import LANGUAGES, reason, say
-from .replies import CallResult, Entry, Reply, Status, StreamEvent, Trail, Usage, Waiting
+from .replies import CallResult, Counter, Entry, Reply, Status, StreamEvent, Trail, Usage, Waiting
 from .verdicts import Look, Past, Reason, Record, Reservation, State, Verdict, strictest_first
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "Call",
     "CallResult",
     "Context",
+    "Counter",
     "Entry",
     "Look",
     "Message",

@@ -200,6 +200,14 @@ _PHRASES = {
         "An earlier message is still being handled. Try again in a moment.",
         "Uma mensagem anterior ainda está sendo tratada. Tente novamente em instantes.",
     ),
+    "watch": (
+        "It was recorded as a proposal: this task only watches.",
+        "Foi registrada como proposta: esta tarefa apenas observa.",
+    ),
+    "remote_failed": (
+        "{agent} could not be reached, and may have acted before that.",
+        "Não foi possível falar com {agent}, que pode ter agido antes disso.",
+    ),
     "compacted": ("The conversation so far was summarised.", "A conversa até aqui foi resumida."),
     "not_compacted": ("There is nothing to summarise.", "Não há nada para resumir."),
 }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from datetime import datetime
+from decimal import Decimal
 from typing import Any, Literal
 
 import attrs
@@ -82,6 +83,9 @@ class Trail(_Exportable):
     call: str | None = None
     tool: str | None = None
     field: str | None = None
+    #: For a passage: its document, and its heading or page.
+    file: str | None = None
+    place: str | None = None
 
 
 @frozen
@@ -104,12 +108,14 @@ class Reply(_Exportable):
 class Entry(_Exportable):
     """One line of a thread's history. A run's calls stand on its last assistant entry."""
 
-    role: Literal["user", "assistant"]
+    #: `instruction` opens a run that no person's chat started.
+    role: Literal["user", "assistant", "instruction"]
     text: str
     run: str
     at: datetime
     status: str | None = None
     calls: list[CallResult] = Factory(list)
+    sources: list[Trail] = Factory(list)
 
 
 @frozen
@@ -121,3 +127,19 @@ class StreamEvent(_Exportable):
     call: CallResult | None = None
     waiting: Waiting | None = None
     reply: Reply | None = None
+
+
+@frozen
+class Counter(_Exportable):
+    """How much of one `at_most` or `spend` limit is used in its present period."""
+
+    tool: str
+    #: The field that is added up, and its currency. None for a count of calls.
+    field: str | None
+    currency: str | None
+    pool: str | None
+    per: str
+    #: Whose share it is, for a limit with `by: user`.
+    user: str | None
+    used: Decimal
+    most: Decimal

@@ -59,6 +59,8 @@ class State:
     counters: Mapping[str, Decimal] = Factory(dict)
     #: Facts taken as given, to ask what a verdict would be.
     facts: Mapping[str, Any] = Factory(dict)
+    #: For a task's run: the rung that it started on.
+    rung: str | None = None
 
 
 @frozen

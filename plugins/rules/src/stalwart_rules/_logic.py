@@ -12,7 +12,7 @@ from stalwart_agents.plugin import Condition, Node
 #: Conditions that must all hold. The empty one always does.
 Guard = tuple[Condition, ...]
 
-BUILT_IN = frozenset({"now", "user", "context"})
+BUILT_IN = frozenset({"now", "user", "context", "rung"})
 TRUE, FALSE = Condition(Node("value", True)), Condition(Node("value", False))
 
 _PAIRS = {"==": "!=", "<": ">=", ">": "<=", "in": "not in", "is None": "is not None", "and": "or"}
