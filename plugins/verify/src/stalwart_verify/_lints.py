@@ -1,0 +1,71 @@
+"""Lints: what makes a crash or a rollback harder to get over. They never block."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from stalwart_agents import Tool
+from stalwart_agents.plugin import AgentSpec, Catalogue
+
+from ._codes import Finding
+from ._reach import Reach
+
+#: The keywords that say nothing about what a result holds.
+_EMPTY = {"type", "title", "description", "additionalProperties", "items", "$schema"}
+
+
+def lints(catalogue: Catalogue) -> Iterator[Finding]:
+    reach = Reach(catalogue)
+    for name, tool in catalogue.tools.items():
+        if tool.terms.writes and (name in reach.holders or name in reach.undos):
+            for code, explanation, fix in _of_write(tool, reach.holders.get(name, []), catalogue):
+                yield Finding(code, "warning", name, tool.place, explanation, fix)
+
+
+def _of_write(
+    tool: Tool, holders: list[AgentSpec], catalogue: Catalogue
+) -> Iterator[tuple[str, str, str]]:
+    terms = tool.terms
+    if not (terms.retry_safe or terms.irreversible):
+        yield (
+            "write_not_retry_safe",
+            "if its answer is lost, it cannot be sent again.",
+            "Have it honour Context.call_id, and add retry_safe.",
+        )
+    if not _says_something(tool.returns):
+        yield (
+            "write_without_result_schema",
+            "nothing says what it returns.",
+            "Return a TypedDict, a dataclass or a model, or give its result a schema.",
+        )
+    undo = catalogue.tools.get(terms.undo.tool) if terms.undo else None
+    if not (terms.undo and undo):
+        return
+    if not undo.terms.retry_safe:
+        yield (
+            "compensation_not_retry_safe",
+            f"if the answer of its undo {undo.name} is lost, the rollback stops for an operator.",
+            f"Make {undo.name} retry_safe.",
+        )
+    for agent in [catalogue.agents[terms.undo.agent]] if terms.undo.agent else holders:
+        if not (catalogue.may_call(agent.name, undo.name) and agent.is_trusted_with(undo)):
+            yield (
+                "compensation_out_of_reach",
+                f"{agent.name} cannot call its undo {undo.name}, so only an operator can undo it.",
+                "Name an agent that can in undo: {tool, agent}.",
+            )
+            return
+
+
+def _says_something(schema: Any) -> bool:
+    if not isinstance(schema, Mapping):
+        return False
+    if branches := schema.get("anyOf") or schema.get("oneOf"):
+        return any(_says_something(one) for one in branches if one != {"type": "null"})
+    kinds = schema.get("type") or []
+    kinds = {kinds} if isinstance(kinds, str) else set(kinds)
+    if kinds and not kinds & {"object", "array"}:
+        return True
+    inner = schema.get("items") or schema.get("additionalProperties")
+    return _says_something(inner) or any(schema[key] for key in schema.keys() - _EMPTY)
