@@ -147,6 +147,14 @@ def test_an_edit_is_a_new_call_and_the_model_is_told(shop):
     assert "edited" in model.messages[-1].text
 
 
+def test_an_operators_approval_does_not_carry_over_to_what_the_user_edits(stored_shop):
+    stored_shop.desk(rules=[BIG]).call("charge_card", {**MONEY, "amount": 600}, user="ana")
+    desk = stored_shop.desk(rules=[BIG, {"tool": "charge_card", "effect": "confirm"}])
+    assert desk.confirm("ana", "approve", operator="olga").waiting[0].by == "user"
+    assert desk.confirm("ana", "approve", arguments={"amount": 9000}).waiting[0].by == "operator"
+    assert stored_shop.charge.calls == []
+
+
 def test_an_edit_passes_the_rules_again(shop):
     desk = shop.desk(
         rules=[BIG, {"tool": "charge_card", "when": "$amount > 900", "effect": "refuse"}]

@@ -15,8 +15,8 @@ import attrs
 from .catalogue import Catalogue
 from .declare import AgentFile, Spelling, load, refreshed, resolve, watched, with_on_unread
 from .errors import AgentFileError, Place, Problem, UsageError, suggest
-from .journal import Address, Event, Head, Records, unseal, views
-from .plugin import Clock
+from .journal import Address, Event, Head, MemoryStore, Records, unseal, views
+from .plugin import Clock, in_pool
 from .plugin.registry import how_to_install
 from .policy import standing
 from .runtime import concurrency, decisions, hindsight, inbox, reading, requests, turns, upkeep
@@ -120,6 +120,11 @@ class Agent:
     @property
     def catalogue(self) -> Catalogue:
         return self._engine.catalogue
+
+    @property
+    def stored(self) -> bool:
+        """Whether its journal outlives this process."""
+        return not isinstance(self._engine.store, MemoryStore)
 
     def catalogue_digest(self) -> str:
         """A digest of all that a verdict rests on, the same however the agent was declared."""
@@ -285,13 +290,13 @@ class Agent:
         return concurrency.astream(lambda listener: self._chat(listener, text, **keywords))
 
     async def achat(self, text: str, **keywords: Any) -> Reply:
-        return await concurrency.in_pool(lambda: self.chat(text, **keywords))
+        return await in_pool(lambda: self.chat(text, **keywords))
 
     async def acall(self, tool: Any, arguments: _Values = None, **keywords: Any) -> Reply:
-        return await concurrency.in_pool(lambda: self.call(tool, arguments, **keywords))
+        return await in_pool(lambda: self.call(tool, arguments, **keywords))
 
     async def aconfirm(self, user: str, decision: str, **keywords: Any) -> Reply:
-        return await concurrency.in_pool(lambda: self.confirm(user, decision, **keywords))
+        return await in_pool(lambda: self.confirm(user, decision, **keywords))
 
     def plan(
         self,

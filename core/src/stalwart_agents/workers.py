@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
     import asyncio
+    from concurrent.futures import ThreadPoolExecutor
 
 T = TypeVar("T")
 
@@ -107,3 +108,25 @@ def finish(awaitable: Awaitable[T], cancel_after: float | None = None) -> T:
     tasks: list[Lasting] = []  # a loop holds its tasks only weakly
     loop.call_soon_threadsafe(lambda: tasks.append(Lasting(run(), loop=loop)))
     return future.result()
+
+
+@functools.cache
+def _turn_pool(process: int) -> ThreadPoolExecutor:
+    """One for each process, since a fork has none of its parent's threads."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    return ThreadPoolExecutor(int(os.environ.get("STALWART_THREADS") or 256), "stalwart-turn")
+
+
+def submit(function: Callable[[], T], loop: Any = None) -> Future[T]:
+    """Run a turn on the bounded pool. Its `async def` tools run on `loop`."""
+    context = contextvars.copy_context()
+    context.run(caller_loop.set, loop)
+    return _turn_pool(os.getpid()).submit(context.run, function)
+
+
+async def in_pool(function: Callable[[], T]) -> T:
+    """Await any method of an agent as `achat` awaits `chat`."""
+    import asyncio
+
+    return await asyncio.wrap_future(submit(function, asyncio.get_running_loop()))

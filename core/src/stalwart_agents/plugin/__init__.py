@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from ..catalogue import (
     RUNGS,
     AgentSpec,
+    Budget,
     Case,
     Catalogue,
     Condition,
@@ -16,7 +17,9 @@ from ..catalogue import (
     Remote,
     Rule,
     Rulebook,
+    Settings,
     Source,
+    StoreSpec,
     TaskSpec,
     Undecided,
     matching,
@@ -58,6 +61,7 @@ from ..values import (
     scrubbed,
     to_json,
 )
+from ..workers import in_pool
 from .documents import read_text, read_yaml
 from .hooks import hookimpl, hookspec
 from .protocols import (
@@ -99,6 +103,7 @@ __all__ = [
     "Address",
     "AgentSpec",
     "Answer",
+    "Budget",
     "Case",
     "Catalogue",
     "Changes",
@@ -148,6 +153,7 @@ __all__ = [
     "Rulebook",
     "Seconds",
     "Selector",
+    "Settings",
     "Setup",
     "Share",
     "Source",
@@ -156,6 +162,7 @@ __all__ = [
     "State",
     "StorageSettings",
     "Store",
+    "StoreSpec",
     "TaskSpec",
     "Ticket",
     "ToolSource",
@@ -175,6 +182,7 @@ __all__ = [
     "hookimpl",
     "hookspec",
     "in_order",
+    "in_pool",
     "is_context",
     "jsonable",
     "matching",

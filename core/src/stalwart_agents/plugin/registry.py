@@ -62,7 +62,7 @@ _HOMES = {
         "trace": "trace",
         "answers": "answers",
         **dict.fromkeys(("claims", "waive"), "verify"),
-        **dict.fromkeys(("site", "agent_api"), "server"),
+        **dict.fromkeys(("site", "agent_api", "identity", "server"), "server"),
         **dict.fromkeys(("triggers", "own_apps"), "triggers"),
         **dict.fromkeys(("tasks", "ladder", "drift"), "tasks"),
     },

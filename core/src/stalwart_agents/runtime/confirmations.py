@@ -122,7 +122,7 @@ def decide(
             proposer=call.proposer,
             marks=call.marks,
             edits=call.id,
-            agreed=sorted(call.agreed),
+            agreed=agreed,  # earlier approvals were for other arguments
         )
     elif decision in ("done", "failed"):
         reason = (

@@ -50,6 +50,8 @@ def tools(entry: SourceEntry) -> Iterator[Tool]:
         )
     box = _Box(entry, keys)
     for name, (description, properties, words) in _FILE_TOOLS.items() if keys.files else ():
+        if "path" in properties:
+            words = {**words, "argument_kinds": {"path": "path"}, "sanitised_by": "the sandbox"}
         yield Tool(
             name,
             description,
@@ -67,7 +69,14 @@ def tools(entry: SourceEntry) -> Iterator[Tool]:
         )
         run = functools.partial(box.run_python, modules)
         yield Tool(
-            "run_python", about, _object({"code": _TEXT}), run, place=entry.place, **_CHANGES
+            "run_python",
+            about,
+            _object({"code": _TEXT}),
+            run,
+            place=entry.place,
+            argument_kinds={"code": "code"},
+            sandboxed=True,
+            **_CHANGES,
         )
     for name in keys.code:
         yield from box.functions(name)

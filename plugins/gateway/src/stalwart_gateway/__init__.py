@@ -2,9 +2,20 @@
 
 from collections.abc import Callable
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
+from stalwart_agents import Agent
 from stalwart_agents.plugin import hookimpl
+
+__all__ = ["load"]
+
+
+def load(path: Path) -> Agent:
+    """The agent behind a gateway file, with one agent for each client. It connects upstream."""
+    from . import _file
+
+    return _file.load(path).agent
 
 
 @hookimpl
