@@ -7,6 +7,7 @@ from click.testing import CliRunner
 from stalwart_agents import Agent, AgentFileError
 from stalwart_agents.cli import main
 from stalwart_agents.testing import StubTool
+from stalwart_embeddings import encoder, fetched_model
 
 TOOLS = [
     StubTool("get_weather", description="Get the weather forecast."),
@@ -96,3 +97,18 @@ def test_the_numpy_forward_pass_agrees_with_onnx_on_the_same_model(downloaded, t
     ours, theirs = Encoder(tmp_path), Encoder(downloaded / "all-MiniLM-L6-v2")
     assert ours("refund the order") @ theirs("refund the order") > 0.98
     assert ours("refund the order") @ theirs("a storm at sea") < 0.3
+
+
+def test_other_plugins_are_told_that_no_model_is_here(home):
+    assert fetched_model("en") is None
+    with pytest.raises(AgentFileError, match="stalwart models fetch --language en"):
+        encoder("en")
+
+
+@pytest.mark.integration
+def test_other_plugins_get_unit_vectors(downloaded, monkeypatch):
+    monkeypatch.setenv("STALWART_MODELS", str(downloaded))
+    assert fetched_model("en").startswith("Xenova/all-MiniLM-L6-v2@")
+    car, automobile, soup = map(encoder("en"), ["a car", "an automobile", "some soup"])
+    assert car @ car == pytest.approx(1, abs=1e-5)
+    assert car @ automobile > car @ soup + 0.3

@@ -51,10 +51,7 @@ def tools(entry: SourceEntry) -> Iterator[Tool]:
     named = entry.read(Entry)
     if "answers" not in entry.sections:
         raise AgentFileError(Problem(entry.place, "the answers source needs an index", ADD_IT))
-    keys: Answers | None = entry.sections["answers"]
-    if keys is None:  # its faults are reported already
-        entry.leave_unlisted()
-        return
+    keys: Answers = entry.sections["answers"]
     library = Library((entry.folder / keys.index).absolute())
 
     def search(question: str) -> dict[str, Any]:

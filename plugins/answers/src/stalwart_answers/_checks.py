@@ -8,7 +8,7 @@ from pathlib import Path
 from stalwart_agents import AgentFileError
 from stalwart_agents.plugin import Catalogue, Problem, place_of
 
-from ._keys import ADD_IT, Answers
+from ._keys import ADD_IT, MOST_K, Answers
 
 
 def problems(catalogue: Catalogue, folder: Path) -> Iterator[Problem]:
@@ -16,15 +16,20 @@ def problems(catalogue: Catalogue, folder: Path) -> Iterator[Problem]:
     for agent in catalogue.agents.values():
         if agent.on_unread != "answer":
             continue
-        if "answers" not in catalogue.sections:
+        if keys is None:
             cause = f"agent '{agent.name}' has 'on_unread: answer', and no index is named"
             yield Problem(agent.place, cause, ADD_IT)
-        elif keys and keys.composer == "compose" and not agent.has_model:
+        elif keys.composer == "compose" and not agent.has_model:
             cause = f"answers.composer is 'compose', and agent '{agent.name}' has no model"
             yield Problem(keys.place, cause, "add 'model', or write 'composer: extract'")
     if keys:
         from ._store import opened
 
+        if not 0 <= keys.floor <= 1:
+            cause = f"answers.floor must be from 0 to 1, not {keys.floor:g}"
+            yield Problem(keys.place, cause, "write a share, such as 0.3")
+        if keys.k > MOST_K:
+            yield Problem(keys.place, f"answers.k must be at most {MOST_K}, not {keys.k}")
         try:
             with opened(folder / keys.index):
                 pass

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -108,6 +109,8 @@ def ask(
     if (question is None) == (file is None):
         raise UsageError("give either a QUESTION or --questions FILE")
     questions = _questions(file) if file else [_checked(question or "", "the question")]
+    if math.isnan(floor):
+        raise UsageError("--floor must be from 0 to 1")
     library = Library(index)
     language = library.language()
     for text in questions:

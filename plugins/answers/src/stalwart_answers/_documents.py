@@ -50,7 +50,9 @@ def _docx(path: Path, most: int, warn: Warn) -> list[Block]:
     with path.open("rb") as file:
         page = mammoth.convert_to_html(
             file,
-            style_map="p[style-name='Title'] => h1:fresh\np[style-name='List Bullet'] => li:fresh",
+            style_map=(
+                "p[style-name='Title'] => h1.title:fresh\np[style-name='List Bullet'] => li:fresh"
+            ),
             convert_image=lambda image: [],
             include_embedded_style_map=False,
         )

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from attrs import frozen
 
-from ._passages import leads
+from ._passages import leads, leans
 from ._search import Hit
 from ._terms import folded
 from ._wording import say
@@ -39,6 +39,9 @@ _KINDS = [
         (_DENIAL, _DENIAL),
     ]
 ]
+_LEAD_IN = re.compile(r":\n")
+#: A sentence, as the rank of its passage and its position there.
+_Spot = tuple[int, int]
 
 
 @frozen
@@ -51,7 +54,7 @@ class Quote:
 def extract(question: str, hits: Sequence[Hit]) -> list[Quote]:
     """`hits` is not empty. Sentences of one passage come in their own order."""
     wanted = [holds for asks, holds in _KINDS if asks.search(folded(question))]
-    worth: dict[tuple[int, int], float] = {}
+    worth: dict[_Spot, float] = {}
     for rank, hit in enumerate(hits):
         for at, (sentence, match) in enumerate(zip(hit.sentences, hit.matches, strict=True)):
             if at and leads(hit.sentences[at - 1]):
@@ -60,15 +63,35 @@ def extract(question: str, hits: Sequence[Hit]) -> list[Quote]:
             if not leads(sentence) or at == len(hit.sentences) - 1:
                 worth[rank, at] = match + hit.score - hits[0].score + _KIND * fits
     rank, at = first = max(worth, key=worth.__getitem__)
-    best, chosen = worth.pop(first), [first]
-    if (rank, at + 1) in worth:
-        worth[rank, at + 1] += _NEXT
-    said = hits[rank].sentences[at].strip()
-    others = [(r, a) for r, a in worth if hits[r].sentences[a].strip() != said]
-    second = max(others, key=worth.__getitem__, default=None)
-    if second and worth[second] >= _SECOND * best:
+    if (needed := _needs(hits[rank].sentences, at)) is not None:
+        chosen = [(rank, needed), first]
+    elif second := _second(first, worth, hits):
         chosen = sorted([first, second]) if second[0] == rank else [first, second]
+    else:
+        chosen = [first]
     return [Quote(hits[r].sentences[a].strip(), hits[r].file, hits[r].place) for r, a in chosen]
+
+
+def _needs(sentences: Sequence[str], at: int) -> int | None:
+    """The earlier sentence without which this one would mislead, or mean nothing."""
+    if at and (leads(sentences[at - 1]) or leans(sentences, at)):
+        return at - 1
+    if sentences[at].startswith("- "):
+        return max((n for n in range(at) if _LEAD_IN.search(sentences[n])), default=None)
+    return None
+
+
+def _second(first: _Spot, worth: dict[_Spot, float], hits: Sequence[Hit]) -> _Spot | None:
+    rank, at = first
+    said = hits[rank].sentences[at].strip()
+    others = {
+        (r, a): value + _NEXT * ((r, a) == (rank, at + 1))
+        for (r, a), value in worth.items()
+        if hits[r].sentences[a].strip() != said
+        and ((needed := _needs(hits[r].sentences, a)) is None or (r, needed) == first)
+    }
+    second = max(others, key=others.__getitem__, default=None)
+    return second if second and others[second] >= _SECOND * worth[first] else None
 
 
 def joined(quotes: Sequence[Quote]) -> str:

@@ -64,7 +64,8 @@ class _Walk:
         if tag in _BREAKS or tag in _LEVELS:
             self._flush()
         if tag in _LEVELS:
-            self._heading(_LEVELS[tag], _text(node))
+            title = tag == "h1" and node.attributes.get("class") == "title"
+            self._heading(0 if title else _LEVELS[tag], _text(node))
             return False
         if tag == "table" and not node.css_first("td table, h1, h2, h3, h4"):  # not for layout
             return not self._table(node)

@@ -23,12 +23,6 @@ class Answers:
     outside: bool = False
     place: Place | None = None
 
-    def __attrs_post_init__(self) -> None:
-        if not 0 <= self.floor <= 1:
-            raise ValueError(f"floor must be from 0 to 1, not {self.floor:g}")
-        if self.k > MOST_K:
-            raise ValueError(f"k must be at most {MOST_K}, not {self.k}")
-
 
 @frozen
 class Entry:

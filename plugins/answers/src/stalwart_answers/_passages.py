@@ -6,7 +6,7 @@ import itertools
 import re
 import textwrap
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from attrs import frozen
 from sentencex import segment  # type: ignore[import-untyped]
@@ -20,7 +20,8 @@ _LONGEST_SENTENCE = 1200  # characters
 _LONGEST_HEADING = 200
 _LIST_ITEM, _LIST = 15, 100
 _UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u00ad\u200b\ud800-\udfff\ufeff]")
-_ONLY_A_NUMBER = re.compile(r"(?:Art\.? ?|§ ?)?[\d.]{1,8}[º°]?\.?\s*|[a-z][.)]\s*")
+_ONLY_A_NUMBER = re.compile(r"(?:- )?(?:(?:Art\.? ?|§ ?)?[\d.]{1,8}[º°]?\.?|[a-z][.)])\s*")
+_PRONOUN = re.compile(r"(?:It|They|This|That|These|He|She|El[ae]s?|Iss[oa]|Es[st][ea]s?)\b")
 
 
 @frozen
@@ -72,21 +73,22 @@ def _sentences(text: str, language: str) -> list[str]:
 def _paragraphs(
     section: Iterable[tuple[int, Block]], language: str
 ) -> Iterator[tuple[int, list[str]]]:
-    """A list of short items is one sentence with the words that lead to it."""
-    first, held, listing = 0, list[str](), False
+    """A list stays with the words that lead to it. Its short items make one sentence with them."""
+    first, held = 0, list[str]()
+    led = gathering = False
     for number, block in section:
         if not (text := _clean(block.text)):
             continue
         short = block.item and _size([text]) <= _LIST_ITEM
-        if short and listing and _size(held[-1:]) < _LIST:
+        if short and gathering and _size(held[-1:]) < _LIST:
             held[-1] += f"- {text}\n"
             continue
-        if held:
-            yield first, held
-        first, held = number, _sentences(text, language)
-        listing = text.endswith(":") or (short and text[-1] not in ".!?")
-        if listing and short and len(held) == 1:
-            held[0] = f"- {held[0]}"
+        if not (block.item and led):
+            if held:
+                yield first, held
+            first, held, led = number, [], text.endswith(":")
+        held += _sentences(f"- {text}" if block.item else text, language)
+        gathering = text.endswith(":") or (short and (led or text[-1] not in ".!?"))
     if held:
         yield first, held
 
@@ -108,6 +110,11 @@ def leads(sentence: str) -> bool:
     text = sentence.strip()
     title = len(text.split()) <= 6 and text[-1].isalpha() and not re.search(r"[:\n]|^- ", text)
     return text.endswith(("?", ":")) or title
+
+
+def leans(sentences: Sequence[str], at: int) -> bool:
+    """Whether a sentence's subject is in the one before it, in the same paragraph."""
+    return at > 0 and sentences[at - 1].endswith(" ") and bool(_PRONOUN.match(sentences[at]))
 
 
 def _cut(sentences: list[str]) -> Iterator[list[str]]:

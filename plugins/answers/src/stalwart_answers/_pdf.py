@@ -18,7 +18,7 @@ from ._lines import paragraphs
 logging.getLogger("pypdf").addHandler(logging.NullHandler())
 
 _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
-_PAGE_NUMBER = re.compile(r"(?i)\bp(?:age|ágina|\.) ?\d+|^\W*\d+(?: ?(?:/|of|de) ?\d+)?\W*$")
+_PAGE_NUMBER = re.compile(r"(?i)(?:\bp(?:age|ágina|\.) ?|^[-– ]*)\d+(?: ?(?:/|of|de) ?\d+)?[-– ]*$")
 _BROKEN_WORD = re.compile(r"\b([^\W\d_]+)[-\u00ad] ?\n([a-zà-ÿ]+)")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
 
@@ -56,11 +56,13 @@ def _without_margins(pages: list[list[str]]) -> list[list[str]]:
     """Drops page numbers, and all but the first of a line that heads or ends most pages."""
 
     def edges(lines: list[str]) -> dict[int, str]:
-        return {at: _PAGE_NUMBER.sub("", lines[at]).strip() for at in (0, len(lines) - 1) if lines}
+        # Header and footer may both be drawn first, or both last.
+        spots = {0, 1, len(lines) - 2, len(lines) - 1}.intersection(range(len(lines)))
+        return {at: _PAGE_NUMBER.sub("", lines[at]).strip() for at in spots}
 
     counts = Counter(line for lines in pages for line in set(edges(lines).values()))
     running = {line for line, count in counts.items() if count > max(1, len(pages) / 2)}
-    seen, kept = {""}, []
+    seen, kept = running & {""}, []
     for lines in pages:
         dropped = {at for at, line in edges(lines).items() if line in seen}
         seen |= running.intersection(edges(lines).values())

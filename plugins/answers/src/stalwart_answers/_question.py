@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import itertools
 import math
-import os
 
 import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
 from rapidfuzz import process
-from rapidfuzz.distance import OSA
+from rapidfuzz.distance import OSA, Prefix
 
 from ._store import Snapshot
 from ._terms import framing, terms
@@ -82,7 +81,7 @@ def _spellings(term: str, index: Snapshot) -> dict[str, float]:
         )
         found = {other: _TYPO for other, _, _ in slips}
     for other in sorted(index.terms_from(term[:4]), key=len):
-        shared = len(os.path.commonprefix([term, other]))
+        shared = Prefix.similarity(term, other)
         stem = shared == min(len(term), len(other)) and abs(len(term) - len(other)) <= shared - 2
         if len(found) < _MOST_SPELLINGS and (stem or shared >= max(6, len(term) - 2)):
             found.setdefault(other, _KIN)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 import logging
-import re
 import threading
 from collections.abc import Iterable
 from pathlib import Path
@@ -15,6 +14,7 @@ from attrs import frozen
 
 from . import _meanings, _question, _store
 from ._meanings import Floats
+from ._passages import leans
 from ._question import Question
 from ._store import Snapshot, Stored
 
@@ -23,13 +23,12 @@ _log = logging.getLogger("stalwart")
 _CANDIDATES = 30
 # What a term is worth to a sentence when it stands in the one before.
 _CONTEXT = 0.5
-_PRONOUN = re.compile(r"(?:It|They|This|That|These|He|She|El[ae]s?|Iss[oa]|Es[st][ea]s?)\b")
 # Portuguese stems join more words, so its questions match more by chance. These powers put the
 # default floor at about the same point for both.
 _POWERS = {"en": 1.1, "pt": 1.3}
 # The part of a score that comes from embeddings, and the cosines that count as 0 and as 1.
-_MEANING = 0.35
-_COSINES = {"en": (0.2, 0.8), "pt": (0.2, 0.9)}
+_MEANING = 0.45
+_COSINES = {"en": (0.25, 0.8), "pt": (0.35, 0.9)}
 
 
 @frozen
@@ -145,7 +144,7 @@ def _hit(
     headings = (1.0, _held(question, passage.heading_terms))
     held = [_held(question, terms) for terms in passage.terms]
     for at in range(1, len(held)):
-        if _PRONOUN.match(passage.sentences[at]):  # its subject is in the sentence before
+        if leans(passage.sentences, at):
             held[at] = {term: 0.8 * worth for term, worth in held[at - 1].items()} | held[at]
     shares = [
         _share(question, headings, (1, own), (_CONTEXT, before))

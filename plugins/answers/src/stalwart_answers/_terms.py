@@ -38,14 +38,14 @@ _FUNCTION_WORDS = {
 }
 # Words that frame a question, and that its answer seldom repeats.
 _FRAMING_WORDS = {
-    "en": """able allowed called consider considered describe example exactly explain far find get
-    give go got happen happened kind know known like long look make mean meant name named need
-    information occur often one place policy put refer referred rule said say sort take tell term thing type use used
-    usually want way wonder work year""",
-    "pt": """acontece acontecer ano chama chamada chamado cite conhecido consigo considerado dar
+    "en": """able allowed called consider considered describe exactly example explain far find get
+    give go got happen happened information kind know known like long look make mean meant name
+    named need occur often one place policy put refer referred rule said say sort take tell term
+    thing type use used usually want way wonder work year""",
+    "pt": """acontece acontecer ano chama chamada chamado cite conhecido considerado consigo dar
     define dia dizer exemplo explique faco favor faz fazer feita feito fica forma funciona
-    gostaria informacao maneira necessario nome ocorre ocorreu politica possivel possui preciso queria quero regra saber
-    serve significa tempo tipo""",
+    gostaria informacao maneira necessario nome ocorre ocorreu politica possivel possui preciso
+    queria quero regra saber serve significa tempo tipo""",
 }
 _SKIPPED = {language: frozenset(words.split()) for language, words in _FUNCTION_WORDS.items()}
 
