@@ -132,7 +132,7 @@ def test_embeddings_find_other_words_and_are_not_needed_to_open_the_index(handbo
 
     from stalwart_agents.cli import main
 
-    question = "What time does customer service open on weekdays?"
+    question = "are you open on saturday"
     assert not handbook.ask(question)["answered"]
     fetched = CliRunner().invoke(main, ["models", "fetch"])
     if fetched.exit_code:

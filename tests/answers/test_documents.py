@@ -1,6 +1,7 @@
 """Each kind of file, as people save it."""
 
 import os
+import random
 import unicodedata
 import zipfile
 
@@ -9,6 +10,7 @@ from pypdf import PdfWriter
 
 from stalwart_answers._lines import paragraphs
 from stalwart_answers._pdf import _continued, _mended
+from stalwart_answers._store import opened
 
 
 def test_a_pdf_is_cited_by_page_without_its_margins(sources):
@@ -64,9 +66,11 @@ def test_only_what_a_page_shows_is_read(sources):
         ("a.html", "<div>" * 3000 + "The fee is $5.", "fee", "The fee is $5."),
         ("a.html", "<details><summary>Pets?</summary>Dogs only.</details>", "pets", "Dogs only."),
         ("A.TXT", "The fee for a late\npayment is $5.", "fee", "The fee for a late payment is $5."),
+        ("a.md", "#\u00a0Fees\n\nIt is $5.", "fees", "It is $5."),
+        ("a.txt", "The \x1b[32mfee\x1b[0m is $5.", "fee", "The fee is $5."),
         ("a.txt", "Fax: 555\nPhone: 777", "phone", "Phone: 777"),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_structure(sources, name, content, question, answer):
     sources.write(name, content)
@@ -149,3 +153,28 @@ def test_text_with_no_breaks_is_cut_and_none_is_lost(sources):
         found = sources.ask(word)["passages"][0]["text"].split()
         assert word in found
         assert len(found) < 600
+
+
+def test_no_word_of_an_untidy_file_is_lost(sources):
+    chance = random.Random(0)
+    signs = [
+        "\n",
+        "\n\n",
+        "\n# ",
+        "\n- ",
+        "\n1. ",
+        ": ",
+        ". ",
+        "? ",
+        " | ",
+        " “",
+        "… ",
+        " 🙂 ",
+        ":\n",
+    ]
+    for number in range(120):
+        text = "".join(f"w{number}x{at}{chance.choice(signs)}" for at in range(40))
+        sources.write(f"{number}.{'md' if number % 2 else 'txt'}", text)
+    sources.build()
+    with opened(sources.index) as index:
+        assert len(index.terms_from("w")) == 120 * 40

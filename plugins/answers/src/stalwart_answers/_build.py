@@ -206,7 +206,10 @@ class _Build:
         lines = (" ".join(terms(text, self.language)) for text in [headings, *passage.sentences])
         centre = vectors = None
         if self.model:
-            encoded = _meanings.encode(passage.sentences, self.language)
+            # A first sentence often answers its heading, and says little alone.
+            first, *rest = passage.sentences
+            texts = [": ".join([*passage.headings[-1:], first]), *rest]
+            encoded = _meanings.encode(texts, self.language)
             centre, vectors = _meanings.pack(encoded.mean(axis=0)), _meanings.pack(encoded)
         sentences = json.dumps(passage.sentences, ensure_ascii=False)
         return name, passage.place, sentences, "\n".join(lines), centre, vectors

@@ -31,7 +31,8 @@ def _markdown(path: Path, most: int, warn: Warn) -> list[Block]:
     from markdown_it import MarkdownIt
 
     parser = MarkdownIt("commonmark").enable("table")
-    return _html.blocks(parser.render(_FRONT_MATTER.sub("", read_text(path, most))))
+    text = read_text(path, most).replace("\u00a0", " ")  # pasted after a "#", it unmakes a heading
+    return _html.blocks(parser.render(_FRONT_MATTER.sub("", text)))
 
 
 def _pdf(path: Path, most: int, warn: Warn) -> list[Block]:

@@ -19,7 +19,9 @@ _FEWEST, _MOST = 40, 220
 _LONGEST_SENTENCE = 1200  # characters
 _LONGEST_HEADING = 200
 _LIST_ITEM, _LIST = 15, 100
-_UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u00ad\u200b\ud800-\udfff\ufeff]")
+_UNPRINTABLE = re.compile(
+    "\x1b\\[[\\d;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\u00ad\u200b\ud800-\udfff\ufeff]"
+)
 _ONLY_A_NUMBER = re.compile(r"(?:- )?(?:(?:Art\.? ?|§ ?)?[\d.]{1,8}[º°]?\.?|[a-z][.)])\s*")
 _PRONOUN = re.compile(r"(?:It|They|This|That|These|He|She|El[ae]s?|Iss[oa]|Es[st][ea]s?)\b")
 
@@ -44,7 +46,8 @@ def passages(blocks: Iterable[Block], language: str) -> Iterator[Passage]:
 
 
 def _clean(text: str) -> str:
-    return unicodedata.normalize("NFC", _UNPRINTABLE.sub("", text)).strip()
+    """Plain spaces only: the segmenter panics on some wide ones."""
+    return " ".join(unicodedata.normalize("NFC", _UNPRINTABLE.sub("", text)).split())
 
 
 def _size(sentences: Iterable[str]) -> int:

@@ -26,9 +26,10 @@ _CONTEXT = 0.5
 # Portuguese stems join more words, so its questions match more by chance. These powers put the
 # default floor at about the same point for both.
 _POWERS = {"en": 1.1, "pt": 1.3}
-# The part of a score that comes from embeddings, and the cosines that count as 0 and as 1.
-_MEANING = 0.45
-_COSINES = {"en": (0.25, 0.8), "pt": (0.35, 0.9)}
+# The part that embeddings have in a passage's score and in a sentence's; and the cosines that count
+# as 0 and as 1.
+_MEANING, _SENTENCE_MEANING = 0.45, 0.3
+_COSINES = {"en": (0.25, 0.8), "pt": (0.4, 0.9)}
 
 
 @frozen
@@ -165,5 +166,7 @@ def _hit(
         cosines = _meanings.unpack(passage.vectors, len(held)) @ meaning
         near = np.clip((cosines - low) / (high - low), 0, 1).tolist()
         score += _MEANING * (max(near) - score)
-        matches = [old + _MEANING * (new - old) for old, new in zip(matches, near, strict=True)]
+        matches = [
+            old + _SENTENCE_MEANING * (new - old) for old, new in zip(matches, near, strict=True)
+        ]
     return Hit(passage.file, passage.place, passage.sentences, round(min(score, 1), 3), matches)

@@ -41,7 +41,7 @@ _FRAMING_WORDS = {
     "en": """able allowed called consider considered describe exactly example explain far find get
     give go got happen happened information kind know known like long look make mean meant name
     named need occur often one place policy put refer referred rule said say sort take tell term
-    thing type use used usually want way wonder work year""",
+    thing time type use used usually want way wonder work year""",
     "pt": """acontece acontecer ano chama chamada chamado cite conhecido considerado consigo dar
     define dia dizer exemplo explique faco favor faz fazer feita feito fica forma funciona
     gostaria informacao maneira necessario nome ocorre ocorreu politica possivel possui preciso
