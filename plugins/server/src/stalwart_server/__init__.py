@@ -1,16 +1,21 @@
 """Serves a Stalwart agent: an HTTP API, a chat page and an operator's console."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from stalwart_agents.plugin import hookimpl
+from stalwart_agents.plugin import HandOver, RemoteReply, hookimpl
+
+from . import _django
 
 if TYPE_CHECKING:
+    from ._app import App, create_app
     from ._hooks import Button, Facts, Identity, Note, Page, Route, Served, Table
     from ._paths import check_path
 
 __all__ = [
+    "App",
     "Button",
     "Facts",
     "Identity",
@@ -20,6 +25,7 @@ __all__ = [
     "Served",
     "Table",
     "check_path",
+    "create_app",
 ]
 
 
@@ -39,3 +45,20 @@ def __getattr__(name: str) -> Any:
 def stalwart_sections() -> dict[str, Callable[[], Any]]:
     shapes = {"site": "Site", "agent_api": "AgentApi", "identity": "Jwt", "server": "Server"}
     return {key: _from("keys", shape) for key, shape in shapes.items()}
+
+
+@hookimpl
+def stalwart_commands() -> dict[str, Callable[[], Any]]:
+    return {"serve": _from("cli", "serve")}
+
+
+@hookimpl
+def stalwart_remote(hand_over: HandOver) -> RemoteReply:
+    from ._remote import send
+
+    return send(hand_over)
+
+
+@hookimpl
+def stalwart_around_call() -> AbstractContextManager[None] | None:
+    return _django.tidy_connections() if _django.in_use() else None

@@ -1,0 +1,5 @@
+"""The operator's console."""
+
+from .routes import Console
+
+__all__ = ["Console"]

@@ -1,0 +1,101 @@
+"""A thread's journal as a summary of each run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any
+
+from attrs import Factory, define
+
+from stalwart_agents.plugin import Address, Event
+
+
+@define
+class Made:
+    """A call of a tool."""
+
+    tool: str
+    arguments: dict[str, Any]
+    writes: bool
+    undoes: str | None
+    status: str = "waiting"
+    edited: bool = False
+
+    @property
+    def stands(self) -> bool:
+        """Whether it is a write that a rollback would deal with."""
+        return self.writes and not self.undoes and self.status in ("done", "left")
+
+
+@define
+class Run:
+    id: str
+    address: Address
+    at: datetime
+    text: str
+    #: A person's words started it.
+    typed: bool
+    status: str = "running"
+    replies: int = 0
+    calls: list[Made] = Factory(list)
+    #: Who read its first words: `selector`, `fallback`, `model`, or `nothing`.
+    reader: str | None = None
+    why_unread: str = ""
+    used_model: bool = False
+    tokens: int = 0
+    approved: bool = False
+    rolled_back: bool = False
+
+
+def runs_of(events: Iterable[Event]) -> dict[str, Run]:
+    runs: dict[str, Run] = {}
+    calls: dict[str, tuple[Run, Made]] = {}
+    for event in events:
+        data = event.data
+        if not event.intact:
+            break
+        if event.kind == "turn":
+            text = data.get("text") or data.get("instruction") or ""
+            runs[data["run"]] = Run(data["run"], event.address, event.at, text, "text" in data)
+        elif run := runs.get(data.get("run", "")):
+            _of_run(run, event, calls)
+        elif found := calls.get(data.get("call", "")):
+            _of_call(*found, event, calls)
+    return runs
+
+
+def _of_run(run: Run, event: Event, calls: dict[str, tuple[Run, Made]]) -> None:
+    data, kind = event.data, event.kind
+    if kind == "call" and "kind" not in data and data.get("proposer") not in ("fact", "outcome"):
+        made = Made(data["tool"], data["arguments"], "writes" in data, data.get("undoes"))
+        calls[data["call"]] = run, made
+        run.calls.append(made)
+        if edited := calls.get(data.get("edits", "")):
+            edited[1].edited = True
+    elif kind == "read":
+        plan = data.get("plan", {})
+        run.used_model |= data["by"] == "model"
+        if run.reader is None and not data.get("held"):
+            unread = plan.get("kind") == "unread" and not plan.get("courtesy")
+            run.reader, run.why_unread = "nothing" if unread else data["by"], plan.get("reason", "")
+    elif kind in ("model", "summary"):
+        run.used_model = True
+        run.tokens += data.get("input", 0) + data.get("output", 0)
+    elif kind == "reply":
+        run.status, run.replies = data["status"], run.replies + 1
+    elif kind == "rollback":
+        run.rolled_back = True
+
+
+def _of_call(run: Run, made: Made, event: Event, calls: dict[str, tuple[Run, Made]]) -> None:
+    data, kind = event.data, event.kind
+    if kind == "verdict":
+        made.arguments = data.get("arguments", made.arguments)
+        made.status = "refused" if data["effect"] == "refuse" else made.status
+    elif kind == "decision":
+        run.approved |= data["decision"] == "approve" and "operator" not in data
+    elif kind in ("outcome", "left", "intent"):
+        made.status = {"left": "left", "intent": "running"}.get(kind) or data["status"]
+        if made.status == "done" and (write := calls.get(made.undoes or "")):
+            write[1].status = "undone"

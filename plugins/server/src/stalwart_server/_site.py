@@ -1,0 +1,70 @@
+"""The chat page, and the routes that it calls."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterator
+from typing import Any
+
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import Response
+
+from stalwart_agents import Agent
+
+from . import _pages
+from ._door import Door, Way
+from ._errors import Refusal
+from ._identity import Caller, Identities
+from ._paths import CHAT
+from ._preferences import Preferences
+from ._routes import TALK, Shape, handler
+from ._suggestions import suggestions
+from ._talk import Talk
+
+_USED = ("stream", "confirm", "cancel", "steer", "history", "threads", "feedback")
+_SUGGESTIONS = Shape("GET", ("language",), (), "")
+
+
+class ChatPage:
+    def __init__(
+        self, agent: Agent, door: Door, talk: Talk, identities: Identities, preferences: Preferences
+    ) -> None:
+        self._agent, self._door, self._talk = agent, door, talk
+        self._identities, self._preferences = identities, preferences
+        self._site = door.setting.site
+        self._prefix = self._site.path.rstrip("/") + CHAT
+        self._suggested = functools.lru_cache(8)(lambda _, language: suggestions(agent, language))
+
+    def routes(self) -> Iterator[Any]:
+        if not self._site.enabled:
+            return
+        route, prefix = self._door.route, self._prefix
+        yield route(self._site.path, ["GET"], Way("site", admits=False), self._page)
+        yield route(f"{prefix}/assets/{{name:path}}", ["GET"], Way("own", False), _pages.asset)
+        used = [(name, TALK[name], getattr(self._talk, name)) for name in _USED]
+        for name, shape, operation in [*used, ("suggestions", _SUGGESTIONS, self._suggestions)]:
+            yield route(f"{prefix}/{name}", [shape.method], Way("site"), handler(shape, operation))
+
+    async def _page(self, request: Request) -> Response:
+        catalogue, base = self._agent.catalogue, self._door.setting.base(request) + self._prefix
+        first = catalogue.agents[catalogue.first]
+        language = self._site.language or self._preferences.language or _pages.language_of(request)
+        named = self._site.title or (first.job and first.job.title) or first.name.capitalize()
+        data: dict[str, Any] = {"title": named, "language": language}
+        try:
+            caller = await self._door.admit(request, "site")
+        except Refusal as refusal:
+            if refusal.status != 401:
+                raise
+            return _pages.page("closed", base, data, 401)
+        if caller.proof == "visitor":
+            self._identities.remember(request, caller)
+        data["purpose"] = first.description or (first.job and first.job.purpose) or ""
+        data["user"] = caller.user if caller.proof == "identified" else ""
+        return _pages.page("chat", base, data)
+
+    async def _suggestions(self, caller: Caller, given: dict[str, Any]) -> dict[str, Any]:
+        digest = self._agent.catalogue.digest
+        found = await run_in_threadpool(self._suggested, digest, given["language"])
+        return {"success": True, "suggestions": found}

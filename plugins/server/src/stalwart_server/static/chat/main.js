@@ -1,0 +1,109 @@
+import { fill, h, kept, mount, page, reconcile } from "../shared/dom.js";
+import { get } from "../shared/http.js";
+import { icon, iconButton, logo } from "../shared/icons.js";
+import { language, t } from "../shared/language.js";
+import { button, notice } from "../shared/parts.js";
+import { composer } from "./composer.js";
+import { Conversation, newName } from "./conversation.js";
+import { sidebar } from "./sidebar.js";
+import { transcript } from "./transcript.js";
+import "./words.js";
+
+const POLL_MS = 2000;
+// An open tab must not keep a server awake that would otherwise sleep.
+const ATTENTIVE_MS = 120_000;
+
+const conversations = new Map();
+let current;
+let acted = Date.now();
+let listed = "";
+
+const named = () => decodeURIComponent(location.hash.slice(1));
+const draft = (name = named()) => kept("sessionStorage", `draft:${name}`);
+
+const box = composer({ send, stop: () => current.stop(), typed: (text) => draft().set(text) });
+const side = sidebar(begin, (covered) => (main.inert = covered));
+const [entries, problems, ideas] = [h("ol.entries"), h("div.problems"), h("ul.ideas", { "aria-label": t("suggestions") })];
+const heading = h("h1");
+const welcome = h("div.welcome", { hidden: true },
+  logo(), h("h2", t("welcome")), h("p.muted", page.purpose || t("purpose")), ideas);
+const scroller = h("div.scroller", { tabindex: 0, role: "region", "aria-label": t("untitled") }, welcome, entries);
+const main = h("main",
+  h("header.bar", side.opener, heading, iconButton("plus", t("newConversation"), begin)),
+  scroller,
+  h("div.dock", problems, box.node));
+
+function problemOf(conversation) {
+  const { text, retry } = conversation.problem;
+  const dismiss = () => {
+    conversation.problem = null;
+    draw();
+  };
+  return notice(text, "bad", retry ? button(t("retry"), retry) : iconButton("close", t("dismiss"), dismiss));
+}
+
+function draw() {
+  const following = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 120;
+  const before = entries.lastElementChild;
+  const items = transcript(current, () => box.focus());
+  const { problem, state, threadId } = current;
+  reconcile(entries, items);
+  reconcile(problems, problem ? [[[threadId, problem.text, !problem.retry], () => problemOf(current)]] : []);
+  welcome.hidden = items.length > 0 || !current.loaded;
+  box.running(current.running);
+  drawList();
+  if (following && entries.lastElementChild !== before) scroller.scrollTop = scroller.scrollHeight;
+  const progress = JSON.stringify([threadId, state.history.length, state.pending.length]);
+  if (listed !== progress) side.load().then(drawList, () => (listed = ""));
+  listed = progress;
+}
+
+function drawList() {
+  const title = side.titleOf(current.threadId);
+  side.show(current.threadId);
+  fill(heading, title || page.title);
+  document.title = title ? `${title} · ${page.title}` : page.title;
+}
+
+function show() {
+  const name = named() || newName();
+  const giveBack = (text) => (current.threadId === name ? box.restore(text) : draft(name).set(text));
+  if (!conversations.has(name)) conversations.set(name, new Conversation(name, draw, giveBack));
+  current = conversations.get(name);
+  current.loaded ||= !named();
+  reconcile(entries, []);
+  box.set(draft().get() ?? "");
+  draw();
+  if (named()) current.open();
+  box.focus();
+}
+
+function begin() {
+  if (named()) history.pushState(null, "", location.pathname);
+  show();
+}
+
+function send(text) {
+  if (!named()) history.replaceState(null, "", `#${current.threadId}`);
+  current.send(text);
+  scroller.scrollTop = scroller.scrollHeight;
+}
+
+function poll() {
+  const expected = current.state.running || current.state.pending.length > 0;
+  const wanted = expected || Date.now() - acted < ATTENTIVE_MS;
+  if (named() && wanted && !current.live && !document.hidden) current.refresh();
+}
+
+async function suggest() {
+  const { suggestions } = await get("suggestions", { language }).catch(() => ({ suggestions: [] }));
+  const item = (text) => h("li", h("button", { type: "button", onclick: () => send(text) }, text, icon("next")));
+  fill(ideas, suggestions.map(item));
+}
+
+mount(button(t("toMessage"), () => box.focus(true), "skip"), side.nodes, main);
+addEventListener("hashchange", show);
+for (const kind of ["keydown", "pointerdown", "focus"]) addEventListener(kind, () => (acted = Date.now()));
+setInterval(poll, POLL_MS);
+show();
+suggest();

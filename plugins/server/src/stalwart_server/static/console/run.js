@@ -1,0 +1,70 @@
+// One run: its timeline, and its rollback.
+
+import { exact, h } from "../shared/dom.js";
+import { get, post } from "../shared/http.js";
+import { icon } from "../shared/icons.js";
+import { moment, t, time } from "../shared/language.js";
+import { argumentsOf, button, chip, notice, rollbackPanel, toneOf } from "../shared/parts.js";
+import { panel, person, sure } from "./blocks.js";
+import { requestOf, standing } from "./runs.js";
+
+const CODE = ["result", "argument", "rule", "fact", "error", "payload"];
+const CLOCK = { timeStyle: "medium" };
+
+function titleOf(step) {
+  const word = (group, value) => value && t(`${group}.${value}`).toLowerCase();
+  return t(`step.${step.kind}`, {
+    ...step,
+    by: step.by && t(`who.${step.by}`),
+    proposer: t(`who.${step.proposer ?? "host"}`),
+    operator: step.operator ?? t("who.user"),
+    effect: word("effect", step.effect),
+    status: word("status", step.status),
+    decision: word("decide", step.decision),
+  });
+}
+
+function stepOf(step) {
+  const word = step.effect ?? step.status ?? step.decision ?? { wait: "waiting" }[step.kind] ?? step.kind;
+  const detail = ([name, text, origin]) => [
+    h("dt", t(`detail.${name}`)),
+    h("dd", CODE.includes(name) ? h("code", exact(text)) : text, origin && [" ", chip(t(`origin.${origin}`))]),
+  ];
+  return h(`li.${toneOf(word)}`,
+    h("p", h("span", titleOf(step)), time(step.at, moment(step.at, CLOCK))),
+    step.details.length > 0 && h("dl", step.details.map(detail)));
+}
+
+async function rollBack(found, view) {
+  const fate = ({ undo }) => (undo.kind === "tool" ? chip(t("run.willUndo", undo), "good") : chip(t("run.willStay"), "bad"));
+  const item = (write) => h("li", h("p", h("code", write.tool), " ", h("span.muted", argumentsOf(write.texts))), fate(write));
+  const details = [h("p.muted", t("run.order")), h("ul.fates", found.writes.map(item))];
+  if (!(await sure(t("run.sure"), t("run.rollBack"), details))) return;
+  try {
+    const { status } = await post("api/rollback", { user: found.user, threadId: found.thread, run: found.run });
+    await view.tell(t(status === "waiting" ? "run.waits" : "rollback.title"), status === "done" ? "good" : "open");
+  } catch (error) {
+    await view.tell(error.message, "bad");
+  }
+}
+
+function head(found, view) {
+  return h("div.page-head",
+    h("div",
+      h("a.link.up", { href: "#runs" }, icon("back"), t("runs.title")),
+      h("h1", { dir: "auto" }, requestOf(found)),
+      h("p.meta", standing(found), person(found.user), time(found.at), h("code", found.run))),
+    found.writes.length > 0 && button(t("run.rollBack"), () => rollBack(found, view), "danger", "undo"));
+}
+
+export async function run(view) {
+  const { steps, ...found } = await get("api/run", view.query);
+  const rolledBack = rollbackPanel(found.calls);
+  return [
+    [found, () => head(found, view)],
+    view.slot,
+    !found.intact && ["altered", () => notice(t("run.altered"))],
+    rolledBack && [found.calls, () => rolledBack],
+    [steps, () => panel(t("run.timeline"), h("ol.timeline", steps.map(stepOf)))],
+  ];
+}
