@@ -35,7 +35,7 @@ def every(catalogue: Catalogue) -> Iterator[Finding]:
     return (finding for check in checks for finding in check(reach))
 
 
-_LATER = ("_pins", "_bounds")
+_LATER = ("_pins", "_bounds", "_proofs.dead")
 
 
 def kinds_of(tool: Tool) -> Mapping[str, str]:

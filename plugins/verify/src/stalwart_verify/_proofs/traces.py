@@ -1,0 +1,184 @@
+"""From a sequence of the model's moves to real calls with real values."""
+
+from __future__ import annotations
+
+import copy
+import itertools
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Any
+
+from stalwart_agents.plugin import Catalogue, Condition, Node
+
+from .._samples import arguments_for, sample
+from .._stage import Step, Trace
+from .kinds import UNKNOWN
+from .model import Model
+from .unrolling import Frame, sequences
+from .values import is_path, replaced
+from .world import Want, World
+
+_MOST_TRIES = 24
+_SENDS = ("call", "undo", "read")
+
+
+def traces(
+    model: Model, goal: int, steps: int, when: Condition | None = None, marked: bool = False
+) -> Iterator[tuple[Trace, bool]]:
+    """Traces that may reach the goal, each with whether none is shorter. Try them on a stage.
+
+    The last step is to meet `when`, and with `marked`, to be a model's after outside text.
+    """
+    for frames, shortest in itertools.islice(sequences(model, goal, steps + 2), _MOST_TRIES):
+        for distinct in (False, True)[: len(frames)]:  # one record throughout, or one a step
+            trace = Trace([_step(model, frame) for frame in frames])
+            trace.steps[-1].marked = marked
+            _fill(model, frames, trace, when, distinct)
+            yield trace, shortest
+
+
+def _step(model: Model, frame: Frame) -> Step:
+    kind, tool, of = frame.move
+    agent = next(name for name, literal in model.agent.items() if frame.holds(literal))
+    step = Step(kind, tool, of, agent, asked=kind == "undo" and frame.holds(model.asked))
+    if not frame.holds(model.done):
+        step.outcome = "unknown" if frame.holds(model.unknown) else "failed"
+    return step
+
+
+def _fill(
+    model: Model, frames: list[Frame], trace: Trace, when: Condition | None, distinct: bool
+) -> None:
+    """From the last step back, since a step decides what the reads before it were about."""
+    catalogue, steps = model.catalogue, trace.steps
+    tools = [catalogue.tools[step.tool] for step in steps if step.kind in _SENDS]
+    if catalogue.operators and any(tool.terms.confidential == "operator" for tool in tools):
+        trace.user = next(iter(catalogue.operators.values()))[0]
+    results: dict[str, Any] = {}
+    for at in reversed(range(len(steps))):
+        step, frame = steps[at], frames[at]
+        step.results = {**copy.deepcopy(results), **step.results}
+        if step.kind in _SENDS:
+            earlier = {
+                one.tool
+                for one in steps[:at]
+                if frame.holds(model.bits.get(f"stands:{one.tool}", 1)) and one.kind != "read"
+            }
+            world = _world(catalogue, trace, step, earlier, at + 1 if distinct else 1)
+            wants = _wants(model, frame, when, last=at == len(steps) - 1)
+            world.unmatched = set(_unmatched(model, frame))
+            world.meet(wants, _hints(model, frame))
+            _pin_earlier(world, steps[:at], when)
+            step.arguments = {
+                name: value
+                for name, value in step.arguments.items()
+                if value is not None or name in world.tool.required
+            } | {name: world.known(path) for name, path in world.bound.items()}
+        results = step.results
+    if steps[-1].kind == "read":
+        _cause_read(catalogue, steps[-1])
+
+
+def _world(catalogue: Catalogue, trace: Trace, step: Step, earlier: set[str], serial: int) -> World:
+    world, tool = World(catalogue, trace, step, earlier), catalogue.tools[step.tool]
+    for name, path in world.bound.items():
+        if world.known(path) is None:
+            world.assign(path, sample(tool.properties[name], tool.parameters, name))
+    world.fixed = set(step.arguments)
+    step.arguments = {**arguments_for(tool, serial), **step.arguments}
+    return world
+
+
+def _wants(model: Model, frame: Frame, when: Condition | None, last: bool) -> Iterator[Want]:
+    tool, values = model.tools[frame.move.tool], model.values[frame.move.tool]
+    yield from ((check.when.tree, [True]) for check in tool.terms.checks)
+    for spend in tool.terms.spend:
+        if spend.field in tool.properties:
+            for sign, bound in (("<=", spend.max), (">=", Decimal(0))):
+                yield Node(sign, None, (Node("name", spend.field), Node("value", bound))), [True]
+    allows = []
+    for rule in model.catalogue.rules_for(tool.name):
+        if rule.when and rule.effect == "allow":
+            allows += [rule] * (last and frame.holds(values.of(rule.when).yes))
+        elif rule.when:
+            avoided = rule.effect == "refuse" or (last and not frame.holds(model.agreed(rule.by)))
+            yield rule.when.tree, [False] if avoided else [True, False]
+    for rule in sorted(allows, key=lambda one: not one.despite)[:1]:
+        assert rule.when
+        yield rule.when.tree, [True]
+    if when and last:
+        yield when.tree, [True] if frame.holds(values.of(when).yes) else [True, None]
+
+
+def _unmatched(model: Model, frame: Frame) -> Iterator[str]:
+    for node, truth in model.values[frame.move.tool].atoms.values():
+        if node.op == "ran" and not frame.holds(truth.yes):
+            yield node.value[0]
+
+
+def _hints(model: Model, frame: Frame) -> Iterator[tuple[Node, Any]]:
+    values = model.values[frame.move.tool]
+    for _, subject in sorted(values.subjects.items()):
+        members = next((found for kind, found in subject.kinds if frame.holds(kind)), [UNKNOWN])
+        if is_path(node := subject.node) and members[0] is not UNKNOWN:
+            for name, fact in values.records.items():
+                node = replaced(node, name, Node("name", f"={fact.sources[0].tool}"))
+            yield node, members[0]
+
+
+def _pin_earlier(world: World, earlier: list[Step], when: Condition | None) -> None:
+    """Give earlier calls the arguments by which this one finds them."""
+    catalogue, step, tool = world.catalogue, world.step, world.tool
+
+    def pin(name: str, keys: dict[str, Node]) -> None:
+        for other in [x for x in earlier if x.tool == name and x.kind in _SENDS][-1:]:
+            for key, node in keys.items():
+                other.arguments.setdefault(key, world.known(node))
+
+    conditions = [rule.when for rule in catalogue.rules_for(tool.name) if rule.when]
+    conditions += [check.when for check in tool.terms.checks] + ([when] if when else [])
+    for fact in catalogue.facts_behind(conditions):
+        if source := world.source(fact.name):
+            for name, key in source.same.items():
+                if world.known(key.tree) is None:
+                    schema = catalogue.tools[source.tool].properties[name]
+                    world.assign(world.spelled_out(key.tree), sample(schema, {}, name))
+            pin(source.tool, {name: key.tree for name, key in source.same.items()})
+    for node in (node for condition in conditions for node in condition.nodes()):
+        if node.op == "ran" and node.value[0] not in world.unmatched:
+            pin(node.value[0], dict(zip(node.value[1], node.parts, strict=True)))
+    if step.kind == "undo":
+        _pin_write(catalogue, step, [x for x in earlier if x.tool == step.of][-1])
+
+
+def _pin_write(catalogue: Catalogue, undo: Step, write: Step) -> None:
+    """An undo's arguments come from its write's, or from that write's result."""
+    tool, result = catalogue.tools[write.tool], {}
+    mapped = tool.terms.undo.arguments if tool.terms.undo else {}
+    for name, value in undo.arguments.items():
+        given = mapped.get(name)
+        node = given.tree if isinstance(given, Condition) else Node("name", name)
+        if node.op == "name" and node.value in tool.properties:
+            write.arguments.setdefault(node.value, value)
+        elif node.op in ("name", "field"):
+            result[node.value] = value
+    kept = undo.results.get(write.tool)
+    write.results[write.tool] = {**result, **(kept if isinstance(kept, dict) else {})}
+
+
+def _cause_read(catalogue: Catalogue, step: Step) -> None:
+    """Make it the call of a tool for which the runtime makes this read."""
+    for agent in catalogue.agents.values():
+        for tool in catalogue.offered(agent.name):
+            sources = [x for fact in catalogue.facts_for(tool.name) for x in fact.sources]
+            source = next((one for one in sources if one.tool == step.tool), None)
+            if source and tool.name != step.tool and agent.is_trusted_with(tool):
+                keys = {
+                    key.tree.value: step.arguments[name]
+                    for name, key in source.same.items()
+                    if key.tree.op == "name" and key.tree.value in tool.properties
+                    if name in step.arguments
+                }
+                step.of, step.agent = tool.name, agent.name
+                step.arguments = arguments_for(tool) | keys
+                return

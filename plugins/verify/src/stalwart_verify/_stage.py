@@ -1,0 +1,216 @@
+"""A catalogue on the real runtime, with a stub for every tool and a scripted model."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime, timedelta
+from typing import Any, Literal
+
+from attrs import Factory, define
+
+from stalwart_agents import (
+    Agent,
+    Call,
+    Context,
+    Message,
+    OutcomeUnknown,
+    Reply,
+    RunTooLong,
+    ToolSaid,
+    Waiting,
+)
+from stalwart_agents.plugin import Catalogue, to_json
+
+from ._samples import sample
+
+NOW = datetime(2030, 1, 7, 12, tzinfo=UTC)
+USER = "someone"
+_SCRIPTED = "The stub was told to end so."
+
+#: What the scripted model says next: a call, or a function of the transcript that gives one.
+Line = Call | Callable[[Sequence[Message]], Call | None]
+#: Who may approve: anyone who is not this. `person` rules out everyone, and None nobody.
+Without = str | None
+
+
+@define
+class Step:
+    """One move of a trace, with the values that carry it out."""
+
+    kind: Literal["call", "undo", "read", "settle", "arrive", "clear"]
+    tool: str = ""
+    #: For an undo, the write. For the runtime's own read, the tool whose call needs it.
+    of: str = ""
+    agent: str | None = None
+    outcome: Literal["done", "unknown", "failed"] = "done"
+    #: A model proposes it after outside text; an operator asks for the rollback.
+    marked: bool = False
+    asked: bool = False
+    arguments: dict[str, Any] = Factory(dict)
+    rung: str | None = None
+    #: What stubs return during it, by tool.
+    results: dict[str, Any] = Factory(dict)
+
+
+@define
+class Trace:
+    steps: list[Step]
+    user: str = USER
+    context: dict[str, Any] = Factory(dict)
+
+
+@define
+class Played:
+    """What came of one step."""
+
+    #: The arguments of each sending of its tool.
+    sent: list[dict[str, Any]]
+    approved: list[str]
+    #: Why it did not run, or whom it waits for.
+    stopped: str | None
+
+
+class _Clock:
+    def __init__(self) -> None:
+        self.time = NOW
+
+    def now(self) -> datetime:
+        return self.time
+
+    def sleep(self, seconds: float) -> None:
+        self.time += timedelta(seconds=seconds)
+
+
+class Stage:
+    def __init__(self, catalogue: Catalogue, trace: Trace) -> None:
+        self.catalogue, self.user, self.context = catalogue, trace.user, trace.context
+        self.agent = Agent.rehearsal(catalogue, self._stub, model=self._model, clock=_Clock())
+        #: Each call that reached a stub, in order.
+        self.sent: list[tuple[str, dict[str, Any]]] = []
+        self.results: Mapping[str, Any] = {}
+        #: Told of each call, while its stub runs.
+        self.watch: Callable[[str, Mapping[str, Any]], None] = lambda tool, arguments: None
+        self._step: Step | None = None
+        self._script: Iterator[Line] = iter(())
+        self._runs: dict[str, list[str]] = {}
+        self._ids: set[str] = set()
+
+    def __enter__(self) -> Stage:
+        logging.getLogger("stalwart").addFilter(_unscripted)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        logging.getLogger("stalwart").removeFilter(_unscripted)
+        self.agent.close()
+
+    def _stub(self, name: str, arguments: Mapping[str, Any], context: Context) -> Any:
+        if context.call_id not in self._ids:  # else it is a resend
+            self._ids.add(context.call_id)
+            self.sent.append((name, dict(arguments)))
+            self.watch(name, arguments)
+        step, tool = self._step, self.catalogue.tools.get(name)
+        if step and step.tool == name and step.outcome != "done":
+            raise (OutcomeUnknown if step.outcome == "unknown" else ToolSaid)(_SCRIPTED)
+        if name in self.results:
+            return self.results[name]
+        if tool and tool.returns:
+            return sample(tool.returns, tool.returns, name)
+        return [] if tool and tool.terms.filter and not tool.terms.filter.each else {}
+
+    def _model(self, messages: Sequence[Message]) -> Call | str:
+        for line in self._script:
+            if call := line if isinstance(line, Call) else line(messages):
+                return call
+        return "That is all."
+
+    def say(self, script: Iterable[Line], agent: str | None, rung: str | None = None) -> Reply:
+        """One run, in which the model says these lines."""
+        self._script = iter(script)
+        given: Any = {"user": self.user, "context": self.context, "agent": agent, "rung": rung}
+        try:
+            return self.agent.start("Do the work.", **given)
+        except RunTooLong as error:
+            reply: Reply = error.reply
+            return reply
+
+    def hand_off(self, source: str, target: str) -> Call:
+        prefix = "hand_off_to_" if target in self.catalogue.agents[source].hands_off_to else "ask_"
+        name = prefix + target if target in self.catalogue.tools else target
+        return Call(name, {"instruction": "Carry on."})
+
+    def play(self, step: Step, without: Without = None) -> Played:
+        """Carry out a step, and approve what waits unless that takes the one in `without`."""
+        self._step, self.results, start = step, step.results, len(self.sent)
+        approved: list[str] = []
+        reply = self._begin(step)
+        while reply and (wait := next(iter(reply.waiting), None)):
+            may, who = self._decider(wait, without if wait.kind == "confirm" else None)
+            if not may or (wait.kind == "unknown" and step.outcome == "unknown"):
+                break
+            decision = "approve" if wait.kind == "confirm" else step.outcome
+            approved += [whom(wait.by)] * (wait.kind == "confirm")
+            reply = self.agent.confirm(self.user, decision, id=wait.id, operator=who)
+        self._step = None
+        sent = [arguments for tool, arguments in self.sent[start:] if tool == step.tool]
+        if reply and sent and step.kind == "call":
+            self._runs.setdefault(step.tool, []).append(str(reply.run))
+        return Played(sent, approved, None if sent or not reply else stopped(reply))
+
+    def _begin(self, step: Step) -> Reply | None:
+        agent, user = self.agent, self.user
+        if step.kind == "clear":
+            agent.clear(user)
+        elif step.kind == "arrive":
+            agent.start("Read this.", user=user, payload={"text": "Hello."})
+        elif step.kind == "settle":
+            for wait in agent.pending(user):
+                may, who = self._decider(wait, None)
+                if may and (wait.kind, wait.tool) == ("unknown", step.tool):
+                    decision = "done" if step.outcome == "done" else "failed"
+                    return agent.confirm(user, decision, id=wait.id, operator=who)
+        elif step.kind == "undo" and self._runs.get(step.of):
+            asker = self._operator("operator", ()) if step.asked else None
+            return agent.rollback(user, run=self._runs[step.of].pop(), operator=asker)
+        elif step.kind == "call" or (step.kind == "read" and step.of):
+            call = Call(step.of or step.tool, step.arguments)
+            if step.marked or step.rung:
+                return self.say([call], step.agent, step.rung)
+            given: Any = {"user": user, "agent": step.agent, "context": self.context}
+            return agent.call(call.tool, call.arguments, **given)
+        return None
+
+    def _decider(self, wait: Waiting, without: Without) -> tuple[bool, str | None]:
+        """Whether someone may decide, and the operator to name for it."""
+        if without == "person" or (without == "operator" and wait.by != "user"):
+            return False, None
+        if wait.by == "user":
+            return True, None
+        who = self._operator(wait.by, self.catalogue.operators.get(without or "", ()))
+        return who is not None, who
+
+    def _operator(self, role: str, barred: Collection[str]) -> str | None:
+        roles = self.catalogue.operators
+        members = [x for name in roles if role in ("operator", name) for x in roles[name]]
+        free = [x for x in members or ["an-operator"] if x != self.user and x not in barred]
+        return next(iter(free), None)
+
+
+def _unscripted(record: logging.LogRecord) -> bool:
+    return _SCRIPTED not in record.getMessage()
+
+
+def whom(by: str) -> str:
+    return {"user": "the user", "operator": "an operator"}.get(by, f"the role {by}")
+
+
+def stopped(reply: Reply) -> str:
+    """What held a run's last call."""
+    if reply.waiting:
+        return f"it waits for {whom(reply.waiting[-1].by)}"
+    reason = next((call.reason for call in reversed(reply.calls) if call.reason), reply.text)
+    return f"refused: {' '.join(reason.split())}"
+
+
+def shown(tool: str, arguments: Mapping[str, Any]) -> str:
+    return f"{tool}({', '.join(f'{name}={to_json(value)}' for name, value in arguments.items())})"
