@@ -58,3 +58,10 @@ def integration(session: nox.Session) -> None:
 def package(session: nox.Session) -> None:
     """Install from a folder, from git and from wheels, and run the shop outside the checkout."""
     pytest(session, "-m", "package")
+
+
+@nox.session
+def bench(session: nox.Session) -> None:
+    """Install Stalwart and its peers, each by itself, and race them. See docs/figures.md."""
+    peers = ("tests/benchmarks/peers.py", "--venvs", str(ROOT / ".nox" / "peers"))
+    run(session, "python", *peers, *session.posargs)

@@ -135,7 +135,12 @@ def test_marked_text_that_is_persisted_comes_back_marked(stored_shop, store, ten
         "Fine.",
     )
     desk = stored_shop.desk(
-        tools=[*stored_shop.tools, save, recall], model=model, rules=FREE, stores={"notes": store}
+        tools=[*stored_shop.tools, save, recall],
+        model=model,
+        rules=FREE,
+        stores={"notes": store},
+        waive=[{"code": "QG020", "on": "recall", "reason": "the model names the tenant here"}]
+        * bool(store.get("multi_tenant")),
     )
     desk.chat("go", user="ana")
     desk.confirm("ana", "approve")

@@ -43,8 +43,16 @@ def plain(value: Any, depth: int = MAX_NESTING) -> Any:
         return value
     if depth < 0:
         raise ValueError(f"it is nested deeper than the limit of {MAX_NESTING} levels")
+    if kind is list:
+        return [plain(item, depth - 1) for item in value]
+    if kind is int or kind is Decimal:
+        return _exact(value)
     if kind is dict or isinstance(value, Mapping):
-        return {_key(key): plain(item, depth - 1) for key, item in value.items()}
+        found = {}
+        for key, item in value.items():  # most are ASCII text, which needs no second call
+            name = key if type(key) is str and key.isascii() else _key(key)
+            found[name] = item if type(item) is str and item.isascii() else plain(item, depth - 1)
+        return found
     if isinstance(value, enum.Enum):
         return plain(value.value, depth - 1)
     if isinstance(value, int | float | Decimal):
@@ -149,7 +157,7 @@ def scrubbed(value: Any, secrets: Collection[Any]) -> Any:
 
 def to_json(value: Any) -> str:
     """Ordinary JSON for a plain value, with every digit of its numbers kept."""
-    return _write(value, "json")
+    return _quickly(value) or _write(value, "json")
 
 
 def from_json(text: str | bytes) -> Any:
@@ -177,7 +185,26 @@ def key_of(value: Any) -> str:
 
 def encode(value: Any) -> str:
     """JSON from which `decode` gives back the same types."""
-    return _write(value, "exact")
+    text = _quickly(value)
+    return text if text and '{"$' not in text else _write(value, "exact")
+
+
+def _unusual(value: Any) -> Any:
+    raise TypeError
+
+
+_C_ENCODER = getattr(json.encoder, "c_make_encoder", None)
+_ENCODE = _C_ENCODER and _C_ENCODER(
+    None, _unusual, encode_basestring, None, ":", ",", False, False, False
+)
+
+
+def _quickly(value: Any) -> str | None:
+    """By the standard library's C encoder, for a value that holds no Decimal or date."""
+    try:
+        return "".join(_ENCODE(value, 0)) if _ENCODE else None
+    except (TypeError, ValueError):
+        return None
 
 
 def decode(text: str) -> Any:

@@ -6,10 +6,8 @@ from collections.abc import Callable, Iterable
 from decimal import Decimal
 from typing import Any
 
-import attrs
-
 from ..errors import StorageError
-from ..types import Call, Plan
+from ..types import Call, Plan, Usage
 from ..values import EXACT, to_json
 from . import snapshot, views
 from .events import Event
@@ -139,11 +137,11 @@ def _model(thread: Thread, event: Event, data: dict[str, Any]) -> None:
 def _count_model(thread: Thread, run: Run, data: dict[str, Any]) -> None:
     thread.confidential_seen |= thread.confidential
     used = run.usage
-    run.usage = attrs.evolve(
-        used,
-        input_tokens=used.input_tokens + data.get("input", 0),
-        output_tokens=used.output_tokens + data.get("output", 0),
-        model_calls=used.model_calls + 1,
+    run.usage = Usage(
+        used.input_tokens + data.get("input", 0),
+        used.output_tokens + data.get("output", 0),
+        used.model_calls + 1,
+        used.tool_calls,
     )
 
 
@@ -254,7 +252,10 @@ def _close(thread: Thread, call: CallRecord, event: Event) -> None:
     if not done:
         _count(thread, call, -1)
     if call.status in ("done", "failed") and not call.own and not call.undoes:
-        run.usage = attrs.evolve(run.usage, tool_calls=run.usage.tool_calls + 1)
+        used = run.usage
+        run.usage = Usage(
+            used.input_tokens, used.output_tokens, used.model_calls, used.tool_calls + 1
+        )
     if done and call.undoes:
         write = thread.calls[call.undoes]
         write.status, write.reason = "undone", None

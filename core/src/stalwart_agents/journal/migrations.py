@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-import sqlalchemy as sa
-
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # an up-to-date SQLite database is opened without either
+    import sqlalchemy as sa
     from alembic.operations import Operations
 
 # The host's own Alembic history may be in the same database.
@@ -15,6 +14,8 @@ VERSION_TABLE = "stalwart_alembic_version"
 
 
 def _first(op: Operations) -> None:
+    import sqlalchemy as sa
+
     def column(
         name: str, kind: type[sa.types.TypeEngine[object]] | object = sa.Text
     ) -> sa.Column[object]:
@@ -77,6 +78,8 @@ def _first(op: Operations) -> None:
 
 
 def _records(op: Operations) -> None:
+    import sqlalchemy as sa
+
     by_code_point = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
     op.create_table(
         "stalwart_records",
@@ -104,6 +107,8 @@ NEWEST = list(REVISIONS)[-1]
 
 
 def revision(connection: sa.Connection) -> str | None:
+    import sqlalchemy as sa
+
     if not sa.inspect(connection).has_table(VERSION_TABLE):
         return None
     return connection.scalar(sa.text(f"SELECT version_num FROM {VERSION_TABLE}"))  # type: ignore[no-any-return]
@@ -111,6 +116,7 @@ def revision(connection: sa.Connection) -> str | None:
 
 def upgrade(connection: sa.Connection, current: str | None) -> None:
     """Apply the steps after `current`, inside the caller's transaction."""
+    import sqlalchemy as sa
     from alembic.migration import MigrationContext
     from alembic.operations import Operations
 

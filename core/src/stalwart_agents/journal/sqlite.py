@@ -1,96 +1,158 @@
-"""SQLite, for any number of processes on one machine."""
+"""SQLite, for any number of processes on one machine.
+
+It uses the driver directly: a commit through SQLAlchemy takes several times as long as SQLite does.
+"""
 
 from __future__ import annotations
 
+import contextlib
 import math
 import os
 import sqlite3
 import threading
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 from urllib.parse import parse_qsl
-
-import sqlalchemy as sa
 
 from ..errors import StorageError
 from ..shapes import seconds
+from . import migrations
 from .events import Address
 from .file_locks import FileLocks
 from .locks import Locks
-from .sql import SqlStore, T
 from .store import StorageSettings
+from .tables import Connection, T, Tables
+
+_IDLE_KEPT = 8
 
 
-class SqliteStore(SqlStore):
+class _Connection(sqlite3.Connection):
+    durable: bool | None = None
+
+
+class SqliteStore(Tables):
     def __init__(self, settings: StorageSettings) -> None:
-        path, timeout = _address(settings)
-        self._timeout, self._writer = timeout, threading.Lock()
-
-        def connect() -> sqlite3.Connection:
-            connection = sqlite3.connect(
-                path, timeout=timeout, isolation_level=None, check_same_thread=False
-            )
-            connection.execute("PRAGMA secure_delete = ON")  # so that `forget` leaves no bytes
-            connection.execute("PRAGMA fullfsync = ON")  # on macOS, fsync alone is not enough
-            return connection
-
-        engine = sa.create_engine(
-            "sqlite://",
-            creator=connect,
-            isolation_level="AUTOCOMMIT",
-            poolclass=sa.QueuePool,
-            max_overflow=-1,
-            pool_reset_on_return=None,
-        )
-        super().__init__(engine, Locks(), f"sqlite:///{path}")
+        self._path, self._timeout = _address(settings)
+        self._writer, self._idle, self._process = threading.Lock(), list[_Connection](), os.getpid()
+        super().__init__(Locks(), f"sqlite:///{self._path}")
         if sqlite3.sqlite_version_info < (3, 35):
             raise StorageError(f"SQLite 3.35 or later is needed; this is {sqlite3.sqlite_version}")
-        if not os.path.isdir(folder := os.path.dirname(path)):
+        if not os.path.isdir(folder := os.path.dirname(self._path)):
             raise StorageError(
                 f"the storage {self.label} cannot be used: create the folder {folder}"
             )
         self.revision()  # a newer database is refused before anything is written beside it
         with self.translated():
-            self.locks = locks = FileLocks.open(f"{path}-locks")
+            self.locks = locks = FileLocks.open(f"{self._path}-locks")
             self._let_go = weakref.finalize(self, locks.close)
             self._let_go.atexit = False
             starting = locks.acquire("start-up", math.inf)  # changing to WAL honours no time-out
         try:
-            self._pragma("journal_mode = WAL")
-            self.migrate()
+            self._select("PRAGMA journal_mode = WAL")
+            if (current := self.revision()) != migrations.NEWEST:
+                self._migrate(current)
         finally:
             if starting:
                 starting.release()
 
-    def begin(self, connection: sa.Connection, durable: bool) -> None:
-        if connection.info.get("durable") != durable:
-            connection.exec_driver_sql(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
-            connection.info["durable"] = durable
-        connection.exec_driver_sql("BEGIN IMMEDIATE")
+    def revision(self) -> str | None:
+        """The schema's revision, or None for a database that has none yet."""
+        table = migrations.VERSION_TABLE
+        made = self._select("SELECT 1 FROM sqlite_master WHERE name = :table", table=table)
+        rows = self._select(f"SELECT version_num FROM {table}") if made else ()
+        return self._known(rows[0][0] if rows else None)
 
-    def _write(self, work: Callable[[sa.Connection], T], durable: bool = True) -> T:
-        # SQLite's own waiting is by sleeps, under which one of many threads can starve.
-        queued = self._writer.acquire(timeout=self._timeout)
+    def _migrate(self, current: str | None) -> None:
+        import sqlalchemy as sa
+
+        engine = sa.create_engine(
+            "sqlite://", creator=self._connect, isolation_level="AUTOCOMMIT", poolclass=sa.NullPool
+        )
         try:
-            return super()._write(work, durable)
-        finally:
-            if queued:
-                self._writer.release()
+            with engine.connect() as connection:  # closing it rolls back what is not committed
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+                migrations.upgrade(connection, current)
+                connection.exec_driver_sql("COMMIT")
+        except (sa.exc.DBAPIError, OSError) as error:
+            raise self._fault(getattr(error, "orig", error)) from None
+
+    def _connect(self) -> _Connection:
+        connection = sqlite3.connect(
+            self._path,
+            self._timeout,
+            isolation_level=None,
+            check_same_thread=False,
+            factory=_Connection,
+        )
+        connection.execute("PRAGMA secure_delete = ON")  # so that `forget` leaves no bytes
+        connection.execute("PRAGMA fullfsync = ON")  # on macOS, fsync alone is not enough
+        return connection
+
+    def _attempt(self, work: Callable[[_Connection], T]) -> T:
+        if self._process != os.getpid():  # a forked child must neither use nor close its parent's
+            self._inherited, self._idle = self._idle, []
+            self._writer, self._process = threading.Lock(), os.getpid()
+        try:
+            try:
+                connection = self._idle.pop()
+            except IndexError:
+                connection = self._connect()
+            try:
+                return work(connection)
+            finally:
+                if len(self._idle) < _IDLE_KEPT and not connection.in_transaction:
+                    self._idle.append(connection)
+                else:
+                    connection.close()
+        except (sqlite3.Error, OSError) as error:
+            raise self._fault(error) from None
+
+    def _select(self, sql: str, **values: Any) -> Sequence[Any]:
+        return self._attempt(lambda connection: connection.execute(sql, values).fetchall())
+
+    def _write(self, work: Callable[[Connection], T], durable: bool = True) -> T:
+        def transaction(connection: _Connection) -> T:
+            if connection.durable != durable:
+                connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+                connection.durable = durable
+            # SQLite's own waiting is by sleeps, under which one of many threads can starve.
+            queued = self._writer.acquire(timeout=self._timeout)
+            try:
+                connection.execute("BEGIN IMMEDIATE")
+                with connection:
+                    return work(connection)
+            finally:
+                if queued:
+                    self._writer.release()
+
+        return self._attempt(transaction)
+
+    def _serialise(self, connection: Connection, name: str) -> None:
+        """SQLite has one writer at a time."""
+
+    @contextlib.contextmanager
+    def translated(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise self._fault(error) from None
+
+    def _fault(self, error: object) -> StorageError:
+        return StorageError(f"the storage {self.label} cannot be used: {error}")
 
     def delete(self, address: Address) -> None:
         super().delete(address)
-        self._pragma("wal_checkpoint(TRUNCATE)")
+        self._select("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def drop_owned(self, owner: str) -> None:
         super().drop_owned(owner)
-        self._pragma("wal_checkpoint(TRUNCATE)")
+        self._select("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
-        super().close()
+        while self._idle and self._process == os.getpid():
+            self._idle.pop().close()
         self._let_go()
-
-    def _pragma(self, text: str) -> None:
-        self._attempt(lambda connection: connection.exec_driver_sql(f"PRAGMA {text}").all())
 
 
 def _address(settings: StorageSettings) -> tuple[str, float]:

@@ -113,7 +113,7 @@ class Registry:
         self._manager = pluggy.PluginManager("stalwart")
         self._manager.add_hookspecs(Hooks)
         self._factories: dict[str, dict[str, list[tuple[str, Any]]]] = {kind: {} for kind in KINDS}
-        self._silenced = frozenset[str]()
+        self._found: dict[str, list[pluggy.HookImpl]] = {}
         self.installed: list[Installed] = []
         self.hook = self._manager.hook
         self._add("core", built_in, None)
@@ -186,11 +186,30 @@ class Registry:
     def without(self, *hooks: str) -> Registry:
         """A view in which nobody implements these hooks."""
         view = copy.copy(self)
-        view._silenced = frozenset(hooks)
+        view._found = self._found | {hook: [] for hook in hooks}
         return view
 
     def implements(self, hook: str) -> bool:
-        return hook not in self._silenced and bool(getattr(self.hook, hook).get_hookimpls())
+        return bool(self._implementations(hook))
+
+    def _implementations(self, hook: str) -> list[pluggy.HookImpl]:
+        if hook not in self._found:
+            self._found[hook] = getattr(self.hook, hook).get_hookimpls()
+        return self._found[hook]
+
+    def wanted_by(self, agent: object, *hooks: str) -> Registry:
+        """A view without the implementations whose attribute `wanted` says no to this agent."""
+
+        def wants(found: pluggy.HookImpl) -> bool:
+            try:
+                return bool(getattr(found.function, "wanted", lambda _: True)(agent))
+            except Exception:
+                _log.exception("the plugin %s failed", found.plugin_name)
+                return True
+
+        view = copy.copy(self)
+        view._found = self._found | {h: [*filter(wants, self._implementations(h))] for h in hooks}
+        return view
 
     def each(self, hook: str, **given: Any) -> list[tuple[str, Any]]:
         """Each implementation's plugin and a function that asks it, so that one cannot fail
@@ -201,8 +220,7 @@ class Registry:
                 found.plugin_name,
                 functools.partial(found.function, *(given[name] for name in found.argnames)),
             )
-            for found in getattr(self.hook, hook).get_hookimpls()
-            if hook not in self._silenced
+            for found in self._implementations(hook)
         ]
 
     def names(self, kind: str) -> list[str]:

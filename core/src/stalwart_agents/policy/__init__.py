@@ -2,7 +2,7 @@
 
 from .arguments import validator
 from .facts import Scope, looks
-from .gate import admit, check, entitled, marks_on
+from .gate import admit, check, entitled, judge, marks_on
 from .limits import reservations, standing
 
 __all__ = [
@@ -10,6 +10,7 @@ __all__ = [
     "admit",
     "check",
     "entitled",
+    "judge",
     "looks",
     "marks_on",
     "reservations",

@@ -8,7 +8,6 @@ from collections.abc import Mapping
 from datetime import time
 from typing import Any
 
-import attrs
 import jsonschema_rs
 
 from ..catalogue import Catalogue, Tool
@@ -78,7 +77,16 @@ def settle(catalogue: Catalogue, state: State, call: Call) -> Call:
     if faults:
         raise ValueError("; ".join(list(dict.fromkeys(faults))[:5]))
     origins = {name: origins[name].replace("schema", "default") for name in arguments}
-    return attrs.evolve(call, arguments=arguments, origins=origins)
+    return Call(
+        call.tool,
+        arguments,
+        id=call.id,
+        origins=origins,
+        agent=call.agent,
+        proposer=call.proposer,
+        marks=call.marks,
+        operator=call.operator,
+    )
 
 
 def _supplied(

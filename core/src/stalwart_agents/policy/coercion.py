@@ -19,6 +19,7 @@ _TYPES: tuple[tuple[Any, set[str]], ...] = (
     (list, {"array"}),
     (dict, {"object"}),
 )
+_ONLY_A_TYPE = frozenset({"type", "description", "title", "default", "enum", "pattern"})
 _ADDRESS_FORMATS = ("uri", "iri", "url")
 
 
@@ -33,6 +34,13 @@ class Coercion:
         return not types or "null" in types
 
     def apply(self, value: Any, schema: Any) -> Any:
+        if (
+            type(value) is str
+            and type(schema) is dict
+            and schema.keys() <= _ONLY_A_TYPE
+            and schema.get("type") == "string"
+        ):
+            return value  # the usual case
         branches = self._branches(schema)
         if isinstance(value, dict):
             return {key: self.apply(item, _member(branches, key)) for key, item in value.items()}

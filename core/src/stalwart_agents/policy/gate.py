@@ -21,7 +21,11 @@ def check(catalogue: Catalogue, state: State, call: Call, now: datetime) -> Verd
     admitted = admit(catalogue, state, call)
     if admitted.effect == "refuse":
         return admitted
-    call = admitted.call
+    return judge(catalogue, state, admitted.call, now)
+
+
+def judge(catalogue: Catalogue, state: State, call: Call, now: datetime) -> Verdict:
+    """The rest of the gate, for a call as `admit` gave it back."""
     scope = Scope(catalogue, state, call, now)
     if why := _leaks(scope) or _out_of_order(scope) or failed_check(scope):
         return Verdict("refuse", call, (why,), facts=scope.facts)

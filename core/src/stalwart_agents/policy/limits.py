@@ -22,6 +22,8 @@ def reservations(
     if call.proposer in ("undo", "fact", "outcome"):
         return []
     terms, language = catalogue.tools[call.tool].terms, state.language
+    if not (terms.at_most or terms.spend):
+        return []
     here = now.astimezone(catalogue.settings.zone)
     found: dict[tuple[str, str], Reservation] = {}
 

@@ -18,7 +18,7 @@ from ..catalogue import Tool
 from ..declare import AgentFile, RuntimeKeys
 from ..errors import HunterUnavailable, NotVerified, UsageError
 from ..journal import Address, StorageSettings, Store, Thread, fold, unseal
-from ..plugin import Clock, Composer, Fallback, HandOver, RemoteReply, Selector, Setup
+from ..plugin import Clock, Composer, Fallback, HandOver, Registry, RemoteReply, Selector, Setup
 from ..shapes import expand, place_of
 from ..types import LANGUAGES
 from .models import Models
@@ -40,6 +40,7 @@ class Engine:
         self.catalogue, self.plugins = file.catalogue, file.plugins
         self.settings, self.keys = file.catalogue.settings, RuntimeKeys.of(file)
         self.clock: Clock = clock if hasattr(clock, "now") else _SystemClock(clock)
+        self._own_clock = clock is None
         self.models = Models(self.keys, self.plugins)
         self.preferred_language: str | None = None
         self._mutex = threading.RLock()
@@ -66,11 +67,11 @@ class Engine:
         return found if found.tzinfo else found.replace(tzinfo=self.settings.zone)
 
     def time(self) -> float:
-        return self.now().timestamp()
+        return time.time() if self._own_clock else self.now().timestamp()
 
     @property
     def store(self) -> Store:
-        found: Store = self.once(("store",), self._open_store)
+        found: Store = self._made.get(("store",)) or self.once(("store",), self._open_store)
         return found
 
     def _open_store(self) -> Any:
@@ -84,10 +85,20 @@ class Engine:
         )
         return factory(StorageSettings(url, str(self.file.folder), lock_url and expand(lock_url)))
 
+    @property
+    def observers(self) -> Registry:
+        """The plugins that watch this agent. An event that nobody hears need not be copied."""
+        found: Registry | None = self._made.get(("observers",))
+        if found is None:
+            found = self.plugins.wanted_by(self.agent, "stalwart_event", "stalwart_around_call")
+            self._made["observers",] = found
+        return found
+
     def get_ready(self) -> None:
         """Before the first turn: the review, and whatever could fail only after a tool had run."""
-        self.once(("reviewed",), self._review)
-        self.composer("template")
+        if ("ready",) not in self._made:
+            self.once(("reviewed",), self._review)
+            self._made["ready",] = self.composer("template")
 
     def _review(self) -> None:
         if cause := self.plugins.broken("verify"):

@@ -13,7 +13,7 @@ import attrs
 from ..catalogue import Tool
 from ..errors import StateConflict, ToolUnavailable
 from ..journal import CallRecord, Changes, Contended, KeyState, Run, Share
-from ..policy import admit, check, looks, reservations
+from ..policy import admit, judge, looks, reservations
 from ..types import Call, Reason, State, Verdict, reason, say, strictest_first
 from ..values import canonical, encode, plain, scrubbed, to_json
 from . import confirmations, invocation, results
@@ -43,13 +43,16 @@ def govern(session: Session, call: CallRecord, send: bool = True) -> None:
         session.add("verdict", **_entry(call, verdict))
         return
     settled, keys = verdict.call, set[str]()
+    looking = bool(session.catalogue.facts_for(call.tool))
     for _ in range(_ROUNDS):
-        keys |= _keys(session, call, settled)
+        keys |= _keys(session, call, settled) if looking else keys
         with _holding(session, keys) as held:
             if held is None:
                 break
-            _look(session, call, settled)
-            if _keys(session, call, settled) <= keys:  # else a fresh look named another record
+            if looking:
+                _look(session, call, settled)
+            # Else a fresh look named another record.
+            if not looking or _keys(session, call, settled) <= keys:
                 try:
                     return _decide(session, call, settled, held, send)
                 except Contended:  # another worker got there between the check and the intent
@@ -111,7 +114,7 @@ def _look(session: Session, call: CallRecord, settled: Call) -> None:
         made |= {(look.tool, canonical(look.arguments)), (read.tool, canonical(read.arguments))}
 
 
-def judge(session: Session, run: Run, settled: Call) -> tuple[Verdict, State]:
+def _verdict(session: Session, run: Run, settled: Call) -> tuple[Verdict, State]:
     """The gate's verdict, with the store's counters as they are now."""
     state, now = session.state(run), session.engine.now()
     if wanted := reservations(session.catalogue, state, settled, now):
@@ -124,14 +127,14 @@ def judge(session: Session, run: Run, settled: Call) -> tuple[Verdict, State]:
         state = attrs.evolve(
             state, counters={**own, **(session.store.counters(shared) if shared else {})}
         )
-    return check(session.catalogue, state, settled, now), state
+    return judge(session.catalogue, state, settled, now), state
 
 
 def _decide(
     session: Session, call: CallRecord, settled: Call, held: Mapping[str, KeyState], send: bool
 ) -> None:
     tool = session.catalogue.tools[call.tool]
-    gate, state = judge(session, call.run, settled)
+    gate, state = _verdict(session, call.run, settled)
     verdict = _guarded(session, call, tool, _overtaken(session, call, gate))
     entry = _entry(call, verdict)
     if state.counters is not session.thread.counters:
@@ -182,7 +185,7 @@ def _send(session: Session, call: CallRecord, tool: Tool) -> None:
     timeout = session.engine.settings.tool_timeout_seconds
     cancel_after = None if call.writes else timeout + 0.1
     ending = invocation.start(
-        tool, call.call, session.context(call), session.engine.plugins, cancel_after
+        tool, call.call, session.context(call), session.engine.observers, cancel_after
     )
     try:
         ending.exception(timeout)

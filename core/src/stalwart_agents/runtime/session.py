@@ -171,7 +171,7 @@ class Session:
         self._announce(events)
 
     def _announce(self, events: list[Event]) -> None:
-        plugins = self.engine.plugins
+        plugins = self.engine.observers
         for event in events if plugins.implements("stalwart_event") else ():
             copy = attrs.evolve(event, data=plain(event.data, depth=128))
             for plugin, tell in plugins.each("stalwart_event", event=copy, agent=self.engine.agent):

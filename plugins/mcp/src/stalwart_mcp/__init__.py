@@ -23,3 +23,6 @@ def stalwart_commands() -> dict[str, Callable[[], Any]]:
 @hookimpl
 def stalwart_event(event: Event, agent: Agent) -> None:
     _approvals.hear(event, agent)
+
+
+vars(stalwart_event)["wanted"] = _approvals.may_need

@@ -12,6 +12,11 @@ _mutex = threading.Lock()
 _approved: dict[str, str] = {}
 
 
+def may_need(agent: Agent) -> bool:
+    """Whether any of its tools sends receipts."""
+    return any(getattr(tool.function, "receipts", False) for tool in agent.catalogue.tools.values())
+
+
 def hear(event: Event, agent: Agent) -> None:
     data = event.data
     approved = event.kind == "decision" and data["decision"] == "approve"

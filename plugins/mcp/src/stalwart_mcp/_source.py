@@ -51,6 +51,10 @@ class Remote:
     def __call__(self, context: Context, /, **arguments: Any) -> Any:
         return self.source.call(self, context, arguments)
 
+    @property
+    def receipts(self) -> bool:
+        return self.source.keys.receipts
+
     def objection(self, connection: Connection) -> str | None:
         """A user's connection may reach another process, with other tools, than the listing did."""
         if why := self.source.wrong_version(_named(connection)[1]):

@@ -31,3 +31,7 @@ def stalwart_event(event: Event, agent: Agent) -> None:
 def stalwart_around_call(call: Call, tool: Tool) -> AbstractContextManager[None] | None:
     start = _routing.expected.pop(call.id, None)
     return start(call, tool) if start else None
+
+
+for _hook in (stalwart_event, stalwart_around_call):
+    vars(_hook)["wanted"] = _routing.recorder_of
