@@ -83,6 +83,13 @@ def test_only_a_lost_session_is_retried_and_once(till, desk, statuses, status, h
     assert (len(till.log("handshakes")), len(till.log())) == (handshakes, ran)
 
 
+def test_calls_that_are_answered_in_a_stream_share_connections(till, desk):
+    till.set(handshake=True)
+    agent = desk(till.url)
+    assert [call(agent, "get_order").status for _ in range(12)] == ["done"] * 12
+    assert len(set(till.log("ports"))) < 6
+
+
 @pytest.mark.integration
 def test_a_noisy_process_works_and_its_death_is_unknown_only_during_a_call(tmp_path, desk):
     till = Till(tmp_path)

@@ -42,7 +42,7 @@ class Till:
         self.reset()
 
     def reset(self):
-        for name in ("calls", "lists", "handshakes", "statuses"):
+        for name in ("calls", "lists", "handshakes", "statuses", "ports"):
             (self.folder / name).write_text("")
         order = {"status": "paid", "total": 19.9, "card": "4242"}
         self.settings = {}

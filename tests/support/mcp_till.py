@@ -97,6 +97,8 @@ async def app(scope, receive, send):
     elif b'"tools/call"' in body and statuses.exists() and statuses.read_text():
         status, *rest = statuses.read_text().split()
         statuses.write_text(" ".join(rest))
+    if b'"tools/call"' in body:
+        log("ports", scope["client"][1])
     if status:
         await send({"type": "http.response.start", "status": int(status), "headers": []})
         return await send({"type": "http.response.body"})

@@ -25,6 +25,7 @@ from ._keys import Command, Options
 _log = logging.getLogger("stalwart.mcp")
 
 _LARGEST_EVENT = 32 * 1024 * 1024
+_END_SECONDS = 0.1
 
 # A banner on standard output is common and harmless, and the SDK logs a traceback for each line.
 logging.getLogger("mcp.client.stdio").addFilter(
@@ -123,6 +124,27 @@ class _Notifications(httpx2.AsyncByteStream):
         await self.stream.aclose()
 
 
+class _Answer(httpx2.AsyncByteStream):
+    """The SDK closes an answer's stream just short of its end, which would cost the connection."""
+
+    def __init__(self, stream: Any) -> None:
+        self.stream, self.chunks = stream, aiter(stream)
+
+    def __aiter__(self) -> AsyncIterator[bytes]:
+        return self
+
+    async def __anext__(self) -> bytes:
+        chunk: bytes = await anext(self.chunks)
+        return chunk
+
+    async def aclose(self) -> None:
+        try:
+            with anyio.move_on_after(_END_SECONDS), contextlib.suppress(httpx2.TransportError):
+                await anext(self.chunks, None)
+        finally:
+            await self.stream.aclose()
+
+
 @contextlib.asynccontextmanager
 async def _http(options: Options, url: str, line: Line) -> AsyncIterator[Any]:
     async def sending(request: httpx2.Request) -> None:
@@ -134,7 +156,7 @@ async def _http(options: Options, url: str, line: Line) -> AsyncIterator[Any]:
         if method == "POST":
             line.last_status = response.status_code
             if call:
-                call.status = response.status_code
+                call.status, response.stream = response.status_code, _Answer(response.stream)
         elif method == "GET" and response.status_code == 200 and not call:
             response.stream = _Notifications(response.stream, line)
 
