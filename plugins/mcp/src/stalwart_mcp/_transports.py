@@ -154,9 +154,9 @@ async def _http(options: Options, url: str, line: Line) -> AsyncIterator[Any]:
     async def answered(response: httpx2.Response) -> None:
         method, call = response.request.method, exchange.get()
         if method == "POST":
-            line.last_status = response.status_code
+            line.last_status, response.stream = response.status_code, _Answer(response.stream)
             if call:
-                call.status, response.stream = response.status_code, _Answer(response.stream)
+                call.status = response.status_code
         elif method == "GET" and response.status_code == 200 and not call:
             response.stream = _Notifications(response.stream, line)
 
