@@ -13,7 +13,17 @@ from typing import Any, Self, cast
 import attrs
 
 from .catalogue import Catalogue
-from .declare import AgentFile, Spelling, load, refreshed, resolve, watched, with_on_unread
+from .declare import (
+    AgentFile,
+    Spelling,
+    read,
+    read_dotenv,
+    refreshed,
+    resolve,
+    watched,
+    with_on_unread,
+)
+from .declare.classes import place_of_class
 from .errors import AgentFileError, Place, Problem, UsageError, suggest
 from .journal import Address, Event, Head, MemoryStore, Records, unseal, views
 from .plugin import Clock, in_pool
@@ -33,14 +43,21 @@ _Values = Mapping[str, Any] | None
 class Agent:
     """An agent, and those that it can hand off to. One Agent is safe to share between threads.
 
-    Every key of the agent file is a keyword. They are read and checked on first use.
+    Every key of the agent file is a keyword, and in a subclass also an attribute. They are read and
+    checked on first use.
     """
 
-    def __init__(self, name: str = "agent", *, clock: Clock | Any = None, **keys: Any) -> None:
-        caller = sys._getframe(1)
-        self.name = name
+    _is_agent = True
+    name = "agent"
+
+    def __init__(self, name: str | None = None, *, clock: Clock | Any = None, **keys: Any) -> None:
+        caller, kind = sys._getframe(1), type(self)
+        place = Place(caller.f_code.co_filename, caller.f_lineno)
+        if kind is not Agent and caller.f_code.co_name != "__init__":
+            place = place_of_class(kind) or place
+        self.name = name or self.name
         self._spelling = Spelling(
-            name, keys, Place(caller.f_code.co_filename, caller.f_lineno), Path.cwd()
+            self.name, keys, place, Path.cwd(), None if kind is Agent else self
         )
         self._clock, self._mutex = clock, threading.Lock()
         self._resolved: Engine | None = None
@@ -57,12 +74,24 @@ class Agent:
         clock: Clock | Any = None,
         **overrides: Any,
     ) -> Self:
-        """From an agent file, or a folder that holds one. Any key may be given as an override."""
-        file = load(path, True, agent=agent, environment=environment, **overrides)
-        made = cls(file.catalogue.first, clock=clock)
+        """From an agent file, a project folder or a package. Any key may be given as an override.
+
+        A project with an `agent.py` gives an instance of its own class.
+        """
+        read_dotenv(Path(path))
+        file, instance = read(Path(path), True, agent, environment, overrides)
+        made: Self = instance or cls(file.catalogue.first)
         del made._spelling  # its keys are the file's, so no other agent can take them in
-        made._resolved = Engine(file, clock, made)
+        made.name, made._resolved = file.catalogue.first, Engine(file, clock or made._clock, made)
         return made
+
+    def configure(self) -> Mapping[str, Any] | None:
+        """For a subclass: any keys of the file, to lay over the class's own."""
+        return None
+
+    def detect_environment(self) -> str | None:
+        """For a subclass: the environment, where none is named. It comes before STALWART_ENV."""
+        return None
 
     @classmethod
     def rehearsal(

@@ -13,6 +13,7 @@ import types
 import typing
 from collections.abc import Callable, Mapping
 from decimal import Decimal
+from pathlib import Path
 from typing import Any, Literal, NewType, TypeVar
 
 import attrs
@@ -56,6 +57,8 @@ class Text(str):
 
 class Table(dict[Any, Any]):
     place: Place | None = None
+    #: On an entry of `tools` from a subagent's folder: where its paths start.
+    folder: Path | None = None
 
 
 class Items(list[Any]):

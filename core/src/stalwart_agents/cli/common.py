@@ -28,7 +28,7 @@ def with_agent(command: Callable[..., None]) -> Callable[..., None]:
 
     @click.argument("file", type=click.Path(path_type=Path))
     @click.option("--agent", help="The agent that takes the turn. Default: the first.")
-    @click.option("--environment", help="The block of `environments` to apply.")
+    @click.option("--environment", help="The environment. Default: STALWART_ENV, or development.")
     @functools.wraps(command)
     def run(file: Path, agent: str | None, environment: str | None, **given: Any) -> None:
         with Agent.from_file(file, agent=agent, environment=environment) as desk:

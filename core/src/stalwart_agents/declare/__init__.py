@@ -1,16 +1,20 @@
-"""Agent files and their Python spelling, read into an `AgentFile`."""
+"""Agent files, project folders and their Python spelling, read into an `AgentFile`."""
 
 from .agent_file import AgentFile, RuntimeKeys, bare
 from .changes import refreshed, watched, with_on_unread
-from .files import load
-from .python import Spelling, resolve
+from .files import load, read, read_dotenv, resolve
+from .layers import Setting
+from .python import Spelling
 
 __all__ = [
     "AgentFile",
     "RuntimeKeys",
+    "Setting",
     "Spelling",
     "bare",
     "load",
+    "read",
+    "read_dotenv",
     "refreshed",
     "resolve",
     "watched",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +13,11 @@ from attrs import Factory, field, frozen
 from ..catalogue import AgentSpec, Catalogue, Fact, Rulebook, StoreSpec, Tool
 from ..errors import AgentFileError, Place, Problem, RulebookNotHeld, suggest
 from ..plugin import Registry, Replies, SourceEntry
-from ..shapes import Env, Reader, Table, fields_of, place_of
-from .agents import check_subagents, resolve_agent
+from ..shapes import Env, Reader, Table, fields_of, place_of, untyped
+from .agents import check_subagents, granted, resolve_agent
 from .facts import compile_fact
 from .keys import Busy, FileKeys, ModelKeys, PluginKeys
+from .layers import Granted, Setting
 from .rule_checks import RuleChecks
 from .sources import Loaded, Toolbox
 from .tasks import acting_rules, declared_tasks
@@ -33,9 +34,12 @@ class Declaration:
     first: str | None = None
     plugins: Sequence[object] = ()
     #: Agent -> the entries of `tools` whose every tool it has.
-    grants: Mapping[str, Sequence[object]] = Factory(dict)
+    grants: Mapping[str, Sequence[Granted]] = Factory(dict)
     #: Agent -> its `on_unread`, where the keys give none.
     on_unread: Mapping[str, str] = Factory(dict)
+    home: Path | None = None
+    environment: str = "development"
+    settings: Callable[[], list[Setting]] = list
 
 
 @frozen(eq=False)
@@ -72,6 +76,40 @@ class AgentFile:
     @property
     def rulebook(self) -> Rulebook:
         return self.catalogue.rulebook
+
+    @property
+    def home(self) -> Path:
+        """Where its database and its `.env` are: `folder`, or for a package the one it lies in."""
+        return self._declared.home or self.folder
+
+    @property
+    def environment(self) -> str:
+        return self._declared.environment
+
+    @property
+    def extra(self) -> dict[str, Any]:
+        """The project's own keys."""
+        return {
+            str(key): untyped(value) if place_of(value) else value
+            for key, value in self._keys.extra.items()
+        }
+
+    def settings(self) -> list[Setting]:
+        """Each value as it was written, with the layer that set it."""
+
+        def shown(value: Any) -> Any:
+            if not isinstance(value, list):
+                return value
+            found: list[Any] = []
+            for item in value:
+                listing = isinstance(item, Granted) and self._loaded.listings.get(id(item.entry))
+                item = item.entry if isinstance(item, Granted) else item
+                found += (
+                    [tool.name for tool in listing.tools] if listing and listing.tools else [item]
+                )
+            return found
+
+        return [attrs.evolve(one, value=shown(one.value)) for one in self._declared.settings()]
 
     @property
     def left_open(self) -> list[str]:
@@ -136,6 +174,7 @@ def assemble(
         for name, own in keys.agents.items()
     }
     blank = SourceEntry("", {}, declared.folder, None, fetch, keys.settings, sections)
+    blank = attrs.evolve(blank, home=declared.home or declared.folder)
     box = Toolbox(reader, registry, blank, loaded)
     box.gather(keys.tools, place_of(own.get("tools"), declared.place))
     catalogue, held = _catalogue(declared, attrs.evolve(keys, agents=filled), box)
@@ -183,12 +222,7 @@ def _catalogue(declared: Declaration, keys: FileKeys, box: Toolbox) -> tuple[Cat
     """The catalogue, and whether its rulebook is held."""
     reader = box.reader
     agents = {
-        str(name): resolve_agent(
-            name,
-            keys,
-            box,
-            (n for e in declared.grants.get(name, ()) for n in box.given.get(id(e), ())),
-        )
+        str(name): resolve_agent(name, keys, box, granted(name, declared.grants, keys, box))
         for name in keys.agents
     }
     check_subagents(agents, reader)

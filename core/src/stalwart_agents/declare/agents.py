@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import graphlib
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import attrs
 
-from ..catalogue import AgentSpec, Budget, Job
+from ..catalogue import AgentSpec, Budget, Job, matching
 from ..errors import AgentFileError, suggest
 from ..plugin.registry import how_to_install
 from ..shapes import Env, Reader, place_of
 from .keys import AgentKeys, FileKeys
+from .layers import Granted
 from .sources import Toolbox
 
 _BOUND = re.compile(r"\$user|\$context(\.[\w-]+)+")
@@ -57,6 +58,23 @@ def resolve_agent(name: str, file: FileKeys, box: Toolbox, granted: Iterable[str
     _check_parameters(spec, keys, box)
     _check_plugins(spec, keys, box)
     return spec
+
+
+def granted(
+    name: str, grants: Mapping[str, Sequence[Granted]], file: FileKeys, box: Toolbox
+) -> list[str]:
+    """The tools that an agent has without naming them."""
+
+    def given(agent: str, spare: bool) -> list[str]:
+        mine = [grant for grant in grants.get(agent, ()) if grant.spare == spare]
+        return [tool for grant in mine for tool in box.given.get(id(grant.entry), ())]
+
+    found, others = given(name, True), [other for other in file.agents if other != name]
+    for other in others if found else ():
+        named = (tool for pattern in file.agents[other].tools for tool in matching(pattern, found))
+        taken = {*named, *given(other, False)}
+        found = [tool for tool in found if tool not in taken]
+    return [*given(name, False), *found]
 
 
 def _typed(name: str, value: Any, tools: Iterable[str], box: Toolbox) -> Any:

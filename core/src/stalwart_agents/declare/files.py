@@ -1,19 +1,44 @@
-"""From a path to a declaration: the file, its environment's block, then the host's overrides."""
+"""From a path or an `Agent(...)` to a declaration: each of its layers, weakest first."""
 
 from __future__ import annotations
 
+import logging
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ..errors import AgentFileError, Place, Problem, suggest
-from ..plugin import read_yaml
-from ..shapes import Reader, Table, fields_of, place_of
-from .agent_file import AgentFile, Declaration, build
-from .keys import AgentKeys, FileKeys
+import attrs
 
-_NAMES = ("agent.yaml", "agent.yml", "agent.json")
+from ..errors import AgentFileError, Place, Problem, suggest
+from ..plugin import Registry, read_text, read_yaml
+from ..plugin.registry import how_to_install
+from ..shapes import Reader, Table, Text, fields_of, place_of
+from . import classes
+from .agent_file import AgentFile, Declaration, build
+from .documents import one_of, read_keys
+from .folders import Names, entries, lay_folder
+from .keys import AgentKeys
+from .layers import Layers, listed
+from .python import Spelling, lay_agents
+
+_DECLARATIONS = (".yaml", ".yml", ".json", ".py")
+_CONFIGURATIONS = (".toml", ".json")
+#: The top-level keys that a subagent's folder may add to.
+_SHARED = (
+    "rules",
+    "rulebook",
+    "facts",
+    "withdrawn",
+    "models",
+    "stores",
+    "operators",
+    "claims",
+    "waive",
+    "triggers",
+    "extra",
+)
 
 
 def load(
@@ -24,66 +49,208 @@ def load(
     environment: str | None = None,
     **overrides: Any,
 ) -> AgentFile:
-    """Read and check an agent file, or the one in a folder. Any key may be given as an override.
+    """Read and check an agent file, a project folder or a package. Any key may be an override.
 
     Without `fetch`, no tool source connects to anything. Raises AgentFileError with every fault.
     """
-    file = Path(path)
-    if file.is_dir():
-        file = next((file / name for name in _NAMES if (file / name).exists()), file / _NAMES[0])
-    reader, place = Reader(), Place(str(file), 1)
-    keys = read_yaml(file, reader)
-    if not isinstance(keys, Mapping):
-        raise AgentFileError(
-            Problem(place, "an agent file is keys with values", "start it with 'agents:'")
-        )
-    keys = merged(keys, environment_block(keys, environment, reader, place))
-    plugins = (
-        () if isinstance(overrides.get("plugins", {}), Mapping) else overrides.pop("plugins") or ()
+    return read(Path(path), fetch, agent, environment, overrides)[0]
+
+
+def read(
+    path: Path, fetch: bool, agent: str | None, named: str | None, overrides: Mapping[str, Any]
+) -> tuple[AgentFile, Any]:
+    """With the instance of the project's class, if it has one."""
+    home = path if path.is_dir() else path.parent
+    if path.suffix.lower() == ".zip" and path.is_file():
+        path = _unpacked(path)
+    folder = path if path.is_dir() else path.parent
+    is_project = path.is_dir() or (path.stem == "agent" and path.is_file())
+    file = (one_of(folder, "agent", _DECLARATIONS) if is_project else path) or folder / "agent.yaml"
+    reader = Reader()
+    layers, instance, environment = _own_layers(file, reader, named, None)
+    declared_first = layers.first
+    if is_project:
+        _lay_project(layers, Names(reader), environment, "")
+    layers.first = agent if agent in layers.agents else declared_first
+    files = _configurations(folder, home, environment) if is_project else []
+    own_file = any(one.stem.endswith(f"-{environment}") for one in files)
+    _lay_environment(layers, instance, environment, own_file)
+    for one in files:
+        layers.override(one.name, read_keys(one, reader))
+    layers.override("the host", overrides)
+    return _built(layers, agent or layers.first, environment, home, fetch), instance
+
+
+def resolve(first: Spelling) -> AgentFile:
+    """An `Agent(...)`, or an instance of a subclass, which reads no folder."""
+    layers = Layers(Reader(), first.folder, first.place)
+    environment = _environment(None, first.instance)
+    lay_agents(layers, first, environment, None)
+    _lay_environment(layers, first.instance, environment, False)
+    return _built(layers, layers.first, environment, first.folder, True)
+
+
+def read_dotenv(path: Path) -> None:
+    """For a run: the `.env` beside a file or a package, or in a folder. What is set stays."""
+    file = (path if path.is_dir() else path.parent) / ".env"
+    if file.is_file():
+        import io
+
+        from dotenv.parser import parse_stream
+
+        for line in parse_stream(io.StringIO(read_text(file))):
+            if line.error:  # its text may be a secret
+                lead = line.original.string.removesuffix(line.original.string.lstrip())
+                place = Place(str(file), line.original.line + lead.count("\n"))
+                raise AgentFileError(Problem(place, "this line cannot be read", "write NAME=value"))
+            if line.key and line.value is not None:
+                os.environ.setdefault(line.key, line.value)
+
+
+def _built(
+    layers: Layers, first: str | None, environment: str, home: Path, fetch: bool
+) -> AgentFile:
+    keys, grants = layers.finished()
+    declared = Declaration(keys, layers.folder, layers.place, first, layers.plugins, grants)
+    whole = attrs.evolve(
+        declared, home=home.absolute(), environment=environment, settings=layers.settings
     )
-    keys = merged(keys, _placed(overrides, keys, agent))
-    return build(Declaration(keys, file.parent, place, agent, plugins), reader, fetch)
+    return build(whole, layers.reader, fetch)
 
 
-def merged(base: Any, layer: Any) -> Any:
-    """Mappings merge deeply; lists and scalars are replaced whole."""
-    if not (isinstance(base, Mapping) and isinstance(layer, Mapping)):
-        return layer
-    found = Table(base)
-    found.place = place_of(base)
-    for key, value in layer.items():
-        found[key] = merged(base.get(key), value)
-    return found
+def _unpacked(archive: Path) -> Path:
+    registry = Registry()
+    folder: Path | None = registry.hook.stalwart_unpack(path=archive)
+    if folder is None:
+        remedy = registry.broken("project") or how_to_install("project")
+        raise AgentFileError(Problem(Place(str(archive)), "no plugin opens packages", remedy))
+    return folder
 
 
-def environment_block(
-    keys: Mapping[Any, Any], named: str | None, reader: Reader, place: Place
-) -> Any:
-    blocks = keys.get("environments")
+def _environment(named: str | None, instance: Any) -> str:
+    name = named or classes.detected_environment(instance) or os.environ.get("STALWART_ENV")
+    if name and not re.fullmatch(r"\w[\w.-]*", name):
+        raise AgentFileError(
+            f"'{name[:60]}' is no name for an environment: use letters, digits and -"
+        )
+    return name or "development"
+
+
+def _own_layers(
+    file: Path, reader: Reader, named: str | None, sub: str | None
+) -> tuple[Layers, Any, str]:
+    """The file or the class, and `configure()`. `sub` is the name of a subagent's folder."""
+    layers = Layers(reader, file.parent, Place(str(file), 1))
+    if file.suffix == ".py":
+        instance, others = classes.instantiate(file)
+        environment, spelling = _environment(named, instance), instance._spelling
+        if sub and spelling.name == "agent":
+            spelling = attrs.evolve(spelling, name=sub)
+        reached = {
+            type(one.instance) for one in lay_agents(layers, spelling, environment, file.parent)
+        }
+        for kind in (kind for kind in others if kind not in reached):
+            cause = (
+                f"the project's agent is its last class, {type(instance).__name__}, which never "
+                f"reaches {kind.__name__}"
+            )
+            reader.report(
+                classes.place_of_class(kind), cause, "hand off to it, or move it to another file"
+            )
+        return layers, instance, environment
+    keys = read_yaml(file, reader) if file.exists() or not sub else Table()
+    if sub and not (isinstance(keys, Mapping) and "agents" in keys):
+        layers.lay(file.name, {"agents": {Text(sub, layers.place): {}}})
+        layers.override(file.name, read_keys(file, Reader()) if keys else {})
+    elif isinstance(keys, Mapping):
+        layers.lay(file.name, keys)
+    else:
+        raise AgentFileError(
+            Problem(layers.place, "an agent file is keys with values", "start it with 'agents:'")
+        )
+    return layers, None, _environment(named, None)
+
+
+def _lay_project(layers: Layers, names: Names, environment: str, shown: str) -> None:
+    for name in layers.agents:
+        if not (shown and name == layers.first):
+            names.claim(name, place_of(name) or attrs.evolve(layers.place))
+    if layers.first is None:
+        return
+    lay_folder(layers, names, shown)
+    for folder in entries(layers.folder / "subagents"):
+        place, within = Place(str(folder)), f"{shown}subagents/{folder.name}/"
+        try:
+            if not folder.is_dir() or folder.is_symlink():
+                layers.reader.report(
+                    place, "subagents/ holds a folder for each agent", "move it into one"
+                )
+            elif names.claim(folder.name, place):
+                file = one_of(folder, "agent", _DECLARATIONS) or folder / "agent.yaml"
+                sub, instance, _ = _own_layers(file, layers.reader, environment, folder.name)
+                if sub.first != folder.name:
+                    cause = f"the agent in {within} is named '{sub.first}'"
+                    raise AgentFileError(Problem(sub.place, cause, "give it its folder's name"))
+                _lay_project(sub, names, environment, within)
+                _lay_environment(sub, instance, environment, True)
+                _absorb(layers, sub, within)
+        except AgentFileError as error:
+            layers.reader.problems += error.problems
+
+
+def _absorb(layers: Layers, sub: Layers, within: str) -> None:
+    layers.plugins += sub.plugins
+    for entry in [*listed(sub.keys.get("tools")), *sub.entries]:
+        if isinstance(entry, Table):
+            entry.folder = entry.folder or sub.folder
+        layers.entries.append(entry)
+    layers.lay(within, {"agents": sub.agents})
+    for key, value in sub.keys.items():
+        if key in _SHARED:
+            layers.share(within, key, value, sub.folder, sub.place)
+        elif key in fields_of(AgentKeys) and key != "tools":  # its budget and its job are its own
+            layers.lay(within, {"agents": {sub.first: {key: value}}})
+        elif key not in ("agents", "tools", "environments") and not key.startswith("x-"):
+            cause = f"a subagent's folder cannot set '{key}'"
+            layers.reader.report(place_of(key, sub.place), cause, "set it for the whole project")
+    layers.add("subagents/", "subagents", [sub.first])
+
+
+def _lay_environment(layers: Layers, instance: Any, name: str, known: bool) -> None:
+    for layer, keys in classes.configured(instance, name)[1:]:
+        layers.override(layer, keys, grants=True)
+        known = True
+    blocks = layers.keys.get("environments")
     blocks = blocks if isinstance(blocks, Mapping) else {}
-    name = named or os.environ.get("STALWART_ENV") or "development"
-    if blocks and name not in blocks and name != "development":
-        remedy = suggest(name, blocks, "environments")
-        reader.report(place_of(blocks, place), f"there is no environment '{name}'", remedy)
     for other, block in blocks.items():
         if not isinstance(block, Mapping) and block != "":
-            reader.report(other, f"environments.{other} must be keys with values")
-    return blocks[name] if isinstance(blocks.get(name), Mapping) else {}
+            layers.reader.report(other, f"environments.{other} must be keys with values")
+    if isinstance(blocks.get(name), Mapping):
+        layers.override(f"environments.{name}", blocks[name], grants=True)
+    elif blocks and not (known or name in blocks or name == "development"):
+        remedy = suggest(name, blocks, "environments")
+        layers.reader.report(
+            place_of(blocks, layers.place), f"there is no environment '{name}'", remedy
+        )
 
 
-def _placed(
-    overrides: Mapping[str, Any], keys: Mapping[Any, Any], agent: str | None
-) -> dict[str, Any]:
-    """An override of one of an agent's keys goes to the agent that takes the turns."""
-    agents = keys.get("agents")
-    first = agent or (next(iter(agents), None) if isinstance(agents, Mapping) else None)
-
-    def of_agent(key: str, value: Any) -> bool:
-        if key == "tools":
-            return bool(value) and all(isinstance(item, str) for item in value)
-        return key in fields_of(AgentKeys) and key not in fields_of(FileKeys)
-
-    own = {key: value for key, value in overrides.items() if of_agent(key, value)}
-    rest = {key: value for key, value in overrides.items() if key not in own}
-    known = isinstance(agents, Mapping) and first in agents
-    return dict(merged(rest, {"agents": {first: own}})) if own and known else rest
+def _configurations(folder: Path, home: Path, environment: str) -> list[Path]:
+    """Those that lie beside a package come after its own of the same name."""
+    folders = list(dict.fromkeys([folder, home]))
+    stems = [stem for base in ("stalwart", "server") for stem in (base, f"{base}-{environment}")]
+    found = [
+        path for stem in stems for at in folders if (path := one_of(at, stem, _CONFIGURATIONS))
+    ]
+    others = {
+        path.stem.partition("-")[2]
+        for at in folders
+        for path in at.glob("s*-*.toml")
+        if path.name.startswith(("stalwart-", "server-"))
+    }
+    if others and environment not in {*others, "development"}:
+        logging.getLogger("stalwart").warning(
+            "no .toml file is for the environment '%s'; %s",
+            environment,
+            suggest(environment, others),
+        )
+    return found

@@ -215,6 +215,9 @@ class FileKeys:
     environments: Mapping[str, Raw] = _key(
         Factory(dict), "Name -> keys that override the file's in that environment."
     )
+    extra: Mapping[str, Raw] = _key(
+        Factory(dict), "The project's own keys. Nothing reads them, and `file.extra` has them."
+    )
     plugins: PluginKeys = _key(
         PluginKeys(), "`{disable: [...]}`; in Python also a list of plugin objects."
     )

@@ -1,22 +1,19 @@
-"""From `Agent(...)` objects to the same declaration that a file gives."""
+"""From `Agent(...)` objects, and subclasses of it, to the layers that a file gives."""
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import attrs
 from attrs import frozen
 
-from ..catalogue import Tool
 from ..errors import Place
-from ..shapes import Reader, Table, fields_of
-from .agent_file import AgentFile, Declaration, build
-from .files import environment_block, merged
+from ..shapes import Table, fields_of
+from . import classes
 from .keys import AgentKeys, FileKeys
-
-_ADDED_UP = ("rules", "rulebook", "withdrawn")
+from .layers import Layers, listed, merged
 
 
 @frozen(eq=False)
@@ -27,90 +24,65 @@ class Spelling:
     keys: Mapping[str, Any]
     place: Place
     folder: Path
-
-    def others(self) -> Iterator[Spelling]:
-        for key in ("hands_off_to", "subagents"):
-            for item in _listed(self.keys.get(key)):
-                if spelling := getattr(item, "_spelling", None):
-                    yield spelling
+    #: The agent itself, where it is of a subclass.
+    instance: Any = None
 
 
-def resolve(first: Spelling) -> AgentFile:
-    """Every agent that `first` reaches, with their top-level keys taken together."""
-    reader, spellings = Reader(), [first]
+def lay_agents(
+    layers: Layers, first: Spelling, environment: str, folder: Path | None
+) -> list[Spelling]:
+    """Every agent that `first` reaches, with their top-level keys taken together.
+
+    In a project, `folder` is where their paths start.
+    """
+    spellings = [first]
+    later = classes.configured(first.instance, environment)
     for spelling in spellings:
-        spellings += [other for other in dict.fromkeys(spelling.others()) if other not in spellings]
-    file: dict[str, Any] = {"agents": {}, "tools": []}
-    plugins: list[object] = []
-    grants: dict[str, list[object]] = {}
-    for spelling in spellings:
-        own = Table()
-        own.place = spelling.place
-        for key, value in spelling.keys.items():
-            if key == "tools":
-                own["tools"], grants[spelling.name] = _tools(_listed(value), file["tools"])
-            elif key == "plugins" and not isinstance(value, Mapping):
-                plugins += _listed(value)
-            elif key in fields_of(AgentKeys) and not (
-                spelling is first and key in fields_of(FileKeys)
+        keys = merged(classes.attributes(spelling.instance), spelling.keys)
+        keys = classes.with_methods(spelling.instance, keys)
+        extras = [
+            own
+            for _, own in (
+                later if spelling is first else classes.configured(spelling.instance, environment)
+            )
+        ]
+        for own in () if spelling is first else extras:
+            keys = merged(keys, own)
+        for own in (keys, *extras):
+            for item in (
+                item for key in ("hands_off_to", "subagents") for item in listed(own.get(key))
             ):
-                own[key] = value
-            elif value is not None:
-                _share(file, key, _from(spelling, key, value), spelling, reader)
-        if spelling.name in file["agents"] and "agents" not in spelling.keys:
-            reader.report(spelling.place, f"two agents are named '{spelling.name}'", "rename one")
-        if "agents" not in spelling.keys or own.keys() - {"tools"} or own.get("tools"):
-            file["agents"][spelling.name] = own
-    if "environments" in file:
-        file = merged(file, environment_block(file, None, reader, first.place))
-    name = first.name if first.name in file["agents"] else None
-    return build(
-        Declaration(file, first.folder, first.place, name, plugins, grants), reader, fetch=True
+                if (other := getattr(item, "_spelling", None)) and other not in spellings:
+                    spellings.append(other)
+        whole = attrs.evolve(spelling, keys=keys, folder=folder or spelling.folder)
+        _lay_agent(layers, whole, spelling is first)
+    layers.first = (
+        layers.first if layers.first in layers.agents else next(iter(layers.agents), None)
     )
+    for name, own in later:
+        if name == classes.CONFIGURE:
+            layers.override(name, own, grants=True)
+    return spellings
 
 
-def _listed(value: Any) -> list[Any]:
-    return (
-        list(value) if isinstance(value, list | tuple | set) else [] if value is None else [value]
-    )
-
-
-def _tools(items: list[Any], entries: list[Any]) -> tuple[list[str], list[object]]:
-    """An agent's names, and the entries it is granted. Beside names, a source only declares."""
-    names = [item for item in items if isinstance(item, str)]
-    granted: list[object] = []
-    for item in items:
-        if isinstance(item, str):
-            continue
-        if item not in entries:
-            entries.append(item)
-        if not names or callable(item) or isinstance(item, Tool):
-            granted.append(entries[entries.index(item)])
-    return names, granted
-
-
-def _from(spelling: Spelling, key: str, value: Any) -> Any:
-    if key != "rulebook":
-        return value
-    return [
-        os.path.normpath(spelling.folder / path) if isinstance(path, str | os.PathLike) else path
-        for path in _listed(value)
-    ]
-
-
-def _share(file: dict[str, Any], key: str, value: Any, spelling: Spelling, reader: Reader) -> None:
-    if key in _ADDED_UP:
-        kept = file.setdefault(key, [])
-        kept += [item for item in _listed(value) if item not in kept]
-    elif key not in file:
-        file[key] = dict(value) if isinstance(value, Mapping) else value
-    elif isinstance(value, Mapping) and isinstance(file[key], dict):
-        for name, item in value.items():
-            if file[key].setdefault(name, item) != item:
-                reader.report(
-                    spelling.place,
-                    f"two agents give '{key}.{name}' different values",
-                    "give it on one",
-                )
-    elif file[key] != value:
-        reader.report(spelling.place, f"two agents give '{key}' different values", "give it on one")
+def _lay_agent(layers: Layers, spelling: Spelling, first: bool) -> None:
+    own, keys = Table(), spelling.keys
+    name = f"class {type(spelling.instance).__name__}" if spelling.instance else "Agent(...)"
+    own.place = spelling.place
+    if spelling.name in layers.agents and "agents" not in keys:
+        layers.reader.report(
+            spelling.place, f"two agents are named '{spelling.name}'", "rename one"
+        )
+    for key, value in keys.items():
+        if key == "tools":
+            own["tools"] = layers.lifted(value)
+        elif key == "plugins" and not isinstance(value, Mapping):
+            layers.plugins += listed(value)
+        elif key in fields_of(AgentKeys) and not (first and key in fields_of(FileKeys)):
+            own[key] = value
+        elif value is not None:
+            layers.share(name, key, value, spelling.folder, spelling.place)
+    named = any(isinstance(item, str) for item in own.get("tools", ()))
+    if "agents" not in keys or own.keys() - {"tools"} or named:
+        layers.lay(name, {"agents": {spelling.name: own}})
+        layers.first = spelling.name if first and not layers.chosen else layers.first

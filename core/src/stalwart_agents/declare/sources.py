@@ -110,7 +110,12 @@ class Toolbox:
             tools: list[Tool] = []
             wishes = Wishes()
             given = attrs.evolve(
-                self.blank, kind=str(kind), options=options, place=place, wishes=wishes
+                self.blank,
+                kind=str(kind),
+                options=options,
+                place=place,
+                wishes=wishes,
+                folder=getattr(entry, "folder", None) or self.folder,
             )
             self.loaded.listings[id(entry)] = Listing(tools, wishes)
             self._list(given, tools)

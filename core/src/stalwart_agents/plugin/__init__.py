@@ -48,7 +48,19 @@ from ..journal import (
     Ticket,
 )
 from ..policy import check
-from ..shapes import Count, Env, Raw, Reader, Seconds, expand, place_of, seconds, untyped
+from ..shapes import (
+    Count,
+    Env,
+    PerArgument,
+    Raw,
+    Reader,
+    Seconds,
+    expand,
+    fields_of,
+    place_of,
+    seconds,
+    untyped,
+)
 from ..types import Answer, ModelRequest, ModelSettings, Offer, Reason, State, is_context
 from ..values import (
     as_text,
@@ -64,6 +76,7 @@ from ..values import (
 from ..workers import in_pool
 from .documents import read_text, read_yaml
 from .hooks import hookimpl, hookspec
+from .imports import import_module
 from .protocols import (
     Clock,
     Composed,
@@ -134,6 +147,7 @@ __all__ = [
     "Node",
     "Offer",
     "Passages",
+    "PerArgument",
     "Place",
     "Problem",
     "Provider",
@@ -176,11 +190,13 @@ __all__ = [
     "digest",
     "echo",
     "expand",
+    "fields_of",
     "from_json",
     "function_call",
     "function_tools",
     "hookimpl",
     "hookspec",
+    "import_module",
     "in_order",
     "in_pool",
     "is_context",

@@ -72,6 +72,10 @@ class Hooks(Protocol):
     def stalwart_commands(self) -> Mapping[str, Callable[[], Any]]:
         """Commands of `stalwart`. The factory gives a click command."""
 
+    @hookspec(firstresult=True)
+    def stalwart_unpack(self, path: Path) -> Path | None:
+        """The project folder in a package, or None for an archive that is not this plugin's."""
+
     @hookspec
     def stalwart_tasks(self, sections: Mapping[str, Any]) -> Mapping[str, TaskSpec] | None:
         """The tasks that a plugin's section declares. The gate holds each to its tools and rung."""

@@ -54,6 +54,8 @@ class SourceEntry:
     #: The file's settings, and the top-level keys that plugins own.
     settings: Settings = Factory(Settings)
     sections: Mapping[str, Any] = Factory(dict)
+    #: The folder for what must outlive the process. A package's is the one that it lies in.
+    home: Path = Factory(lambda self: self.folder, takes_self=True)
     #: What the source has asked of the core, through the methods below.
     _wishes: Wishes = field(factory=Wishes, repr=False)
 

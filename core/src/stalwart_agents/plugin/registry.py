@@ -41,6 +41,8 @@ _HOMES = {
     "tool_sources": {
         **{name: name for name in ("python", "mcp", "openapi", "code", "typescript")},
         "http": "openapi",
+        "skills": "project",
+        "answers": "answers",
         "langchain": "langgraph",
     },
     "model_providers": {
@@ -60,6 +62,7 @@ _HOMES = {
         "vocabulary": "selector",
         "modules": "code",
         "trace": "trace",
+        "agent_mcp": "gateway",
         "answers": "answers",
         **dict.fromkeys(("claims", "waive"), "verify"),
         **dict.fromkeys(("site", "agent_api", "identity", "server"), "server"),
@@ -68,7 +71,9 @@ _HOMES = {
     },
     "commands": {
         **dict.fromkeys(("verify", "check", "redteam", "catalogue", "mcp"), "verify"),
-        **dict.fromkeys(("new", "build", "package", "test", "schema", "doctor"), "project"),
+        **dict.fromkeys(
+            ("new", "build", "package", "test", "schema", "doctor", "inspect"), "project"
+        ),
         "serve": "server",
         "worker": "triggers",
         "tasks": "tasks",

@@ -83,7 +83,7 @@ class Engine:
         factory = self.plugins.pick(
             "storage_backends", scheme if scheme.isalnum() else "?", place_of(storage)
         )
-        return factory(StorageSettings(url, str(self.file.folder), lock_url and expand(lock_url)))
+        return factory(StorageSettings(url, str(self.file.home), lock_url and expand(lock_url)))
 
     @property
     def observers(self) -> Registry:

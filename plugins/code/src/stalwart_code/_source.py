@@ -95,7 +95,7 @@ class _Box:
     def __init__(self, entry: SourceEntry, keys: Entry) -> None:
         self.entry, self.limits = entry, keys.limits
         if keys.folder:
-            self.root = (entry.folder / keys.folder).absolute()
+            self.root = (entry.home / keys.folder).absolute()
         else:
             self.root = Path(tempfile.mkdtemp(prefix="stalwart-code-"))
             entry.on_close(weakref.finalize(self, shutil.rmtree, self.root, ignore_errors=True))

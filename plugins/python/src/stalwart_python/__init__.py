@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from types import ModuleType
 
-from stalwart_agents import Tool
+from stalwart_agents import Tool, plugin
 from stalwart_agents.plugin import SourceEntry, ToolSource, hookimpl
 
 __all__ = ["import_module"]
@@ -11,9 +11,7 @@ __all__ = ["import_module"]
 
 def import_module(name: str, entry: SourceEntry) -> ModuleType:
     """For other tool sources: a project's module, as `python:` finds it. Raises AgentFileError."""
-    from ._source import module_named
-
-    return module_named(name, entry)
+    return plugin.import_module(name, entry.folder, entry.place)
 
 
 def _python(entry: SourceEntry) -> Iterable[Tool]:

@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 import inspect
-import traceback
 from collections.abc import Iterator
-from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from attrs import frozen
 
 from stalwart_agents import AgentFileError, Tool
-from stalwart_agents.plugin import Place, Problem, Raw, SourceEntry, suggest
+from stalwart_agents.plugin import Problem, Raw, SourceEntry, import_module
 
 from ._functions import as_tool
-from ._imports import import_from
 
 
 @frozen
@@ -28,7 +25,11 @@ def tools(entry: SourceEntry) -> Iterator[Tool]:
     if callable(target):
         yield as_tool(target)
         return
-    module = target if isinstance(target, ModuleType) else module_named(target, entry)
+    module = (
+        target
+        if isinstance(target, ModuleType)
+        else import_module(target, entry.folder, entry.place)
+    )
     problems, found = [], list(_public(module))
     for name, value in found:
         try:
@@ -54,37 +55,3 @@ def _public(module: ModuleType) -> Iterator[tuple[str, Any]]:
             alias = value.__name__ != name and members.get(value.__name__) is value
             if value.__module__ == module.__name__ and not alias:
                 yield name, value
-
-
-def module_named(target: Any, entry: SourceEntry) -> ModuleType:
-    folder, name = entry.folder.absolute(), str(target)
-    if name.endswith(".py"):
-        folder, name = (folder / name).parent, Path(name).stem
-    elif not isinstance(target, str) or not all(part.isidentifier() for part in name.split(".")):
-        remedy = "write a module, such as shop.tools, or a file, such as ./tools.py"
-        raise AgentFileError(Problem(entry.place, f"'{name}' is not the name of a module", remedy))
-    try:
-        return import_from(folder, name)
-    except (Exception, SystemExit) as error:
-        raise AgentFileError(_import_problem(error, name, folder, entry.place)) from error
-
-
-def _import_problem(error: BaseException, name: str, folder: Path, place: Place | None) -> Problem:
-    frames = traceback.extract_tb(error.__traceback__)
-    ours = [f for f in frames if f.name == "<module>" and Path(f.filename).is_relative_to(folder)]
-    if isinstance(error, AgentFileError):
-        return Problem(place, f"the module '{name}' cannot be imported:", str(error))
-    if isinstance(error, ModuleNotFoundError) and not ours:
-        package, _, last = name.rpartition(".")
-        nearby = [path.stem for path in folder.joinpath(*package.split(".")).glob("*.py")]
-        remedy = (
-            suggest(last, nearby, "modules there")
-            or "it is looked for there, then among installed packages"
-        )
-        return Problem(place, f"there is no module '{name}' in {folder}", remedy)
-    if isinstance(error, SyntaxError):
-        where = f"at {Place(error.filename or name, error.lineno)}"
-    else:
-        where = f"at {Place(ours[-1].filename, ours[-1].lineno)}" if ours else ""
-    cause = f"the module '{name}' cannot be imported: {type(error).__name__}: {error}"
-    return Problem(place, cause, where or None)

@@ -37,5 +37,5 @@ def _made(agent: Agent) -> Recorder | None:
     from ._exporting import tracer_for
     from ._recorder import Recorder
 
-    tracer = tracer_for(settings, file.folder)
+    tracer = tracer_for(settings, file.home)
     return Recorder(tracer, file.catalogue.first, settings.arguments) if tracer else None

@@ -15,16 +15,54 @@ import importlib.util
 import os
 import sys
 import threading
+import traceback
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from ..errors import AgentFileError, Place, Problem, suggest
+
 _loading = threading.RLock()
 
 
-def import_from(folder: Path, name: str) -> ModuleType:
+def import_module(target: Any, folder: Path, place: Place | None = None) -> ModuleType:
+    """A project's module, by its name or by its file. Raises AgentFileError."""
+    folder, name = folder.absolute(), str(target)
+    if name.endswith(".py"):
+        folder, name = (folder / name).parent, Path(name).stem
+    elif not isinstance(target, str) or not all(part.isidentifier() for part in name.split(".")):
+        remedy = "write a module, such as shop.tools, or a file, such as ./tools.py"
+        raise AgentFileError(Problem(place, f"'{name}' is not the name of a module", remedy))
+    try:
+        return _import_from(folder, name)
+    except (Exception, SystemExit) as error:
+        raise AgentFileError(_import_problem(error, name, folder, place)) from error
+
+
+def _import_problem(error: BaseException, name: str, folder: Path, place: Place | None) -> Problem:
+    frames = traceback.extract_tb(error.__traceback__)
+    ours = [f for f in frames if f.name == "<module>" and Path(f.filename).is_relative_to(folder)]
+    if isinstance(error, AgentFileError):
+        return Problem(place, f"the module '{name}' cannot be imported:", str(error))
+    if isinstance(error, ModuleNotFoundError) and not ours:
+        package, _, last = name.rpartition(".")
+        nearby = [path.stem for path in folder.joinpath(*package.split(".")).glob("*.py")]
+        remedy = (
+            suggest(last, nearby, "modules there")
+            or "it is looked for there, then among installed packages"
+        )
+        return Problem(place, f"there is no module '{name}' in {folder}", remedy)
+    if isinstance(error, SyntaxError):
+        where = f"at {Place(error.filename or name, error.lineno)}"
+    else:
+        where = f"at {Place(ours[-1].filename, ours[-1].lineno)}" if ours else ""
+    cause = f"the module '{name}' cannot be imported: {type(error).__name__}: {error}"
+    return Problem(place, cause, where or None)
+
+
+def _import_from(folder: Path, name: str) -> ModuleType:
     """The module of that name in the folder, or else an installed one."""
     top, dot, rest = name.partition(".")
     path = folder.joinpath(*name.split("."))

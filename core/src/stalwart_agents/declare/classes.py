@@ -1,0 +1,146 @@
+"""What a subclass of `Agent` declares: by its attributes, its methods and its `agent.py`."""
+
+from __future__ import annotations
+
+import inspect
+import logging
+import traceback
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from ..catalogue import place_in_code
+from ..errors import AgentFileError, Place, Problem, suggest
+from ..plugin import Registry, import_module
+from ..shapes import Table, fields_of
+from .keys import AgentKeys, FileKeys
+from .layers import listed
+
+CONFIGURE = "configure()"
+
+
+def place_of_class(kind: type) -> Place | None:
+    try:
+        return Place(str(inspect.getsourcefile(kind)), inspect.getsourcelines(kind)[1])
+    except (OSError, TypeError):
+        return None
+
+
+def _members(instance: object) -> dict[str, Any]:
+    """What the subclasses define, less anything that `Agent` itself has."""
+    kinds = type(instance).__mro__
+    base = next((kind for kind in kinds if "_is_agent" in vars(kind)), type(instance))
+    own = {name: value for kind in reversed(kinds) for name, value in vars(kind).items()}
+    return {
+        name: value for name, value in own.items() if name[0] != "_" and not hasattr(base, name)
+    }
+
+
+def attributes(instance: Any) -> dict[str, Any]:
+    """The attributes that are named like keys."""
+    if instance is None:
+        return {}
+    found, registry = {}, Registry()
+    keys = {*fields_of(AgentKeys), *fields_of(FileKeys)}
+    given = {name: value for name, value in vars(instance).items() if name[0] != "_"}
+    for name, value in (_members(instance) | given).items():
+        is_method = (
+            inspect.isfunction(value) and "." in value.__qualname__.rpartition("<locals>.")[2]
+        )
+        if is_method and name != "model":
+            continue
+        if name in keys or registry.knows("sections", name):
+            # A function that is only assigned must not be given `self`.
+            plain = inspect.isfunction(value) and not is_method
+            found[name] = (
+                value if plain else _ran(instance, name, lambda name=name: getattr(instance, name))
+            )
+        elif f"{name}s" in keys:
+            logging.getLogger("stalwart").warning(
+                "%s.%s is not a key, and is not read: %s",
+                type(instance).__name__,
+                name,
+                suggest(name, keys),
+            )
+    return found
+
+
+def with_methods(instance: Any, keys: Mapping[str, Any]) -> Mapping[str, Any]:
+    """With the methods that have `@tool` among the tools."""
+    members = _members(instance) if instance else {}
+    own = [getattr(instance, n) for n, value in members.items() if _is_tool(value)]
+    return {**keys, "tools": [*listed(keys.get("tools")), *own]} if own else keys
+
+
+def _is_tool(member: Any) -> bool:
+    function = getattr(member, "__func__", member)
+    return hasattr(function, "__stalwart_words__") and "." in function.__qualname__
+
+
+def detected_environment(instance: Any) -> str | None:
+    """An empty answer, or one that is not text, is no opinion."""
+    found = instance and _ran(instance, "detect_environment", instance.detect_environment)
+    return found.strip() or None if isinstance(found, str) else None
+
+
+def configured(instance: Any, environment: str) -> list[tuple[str, Table]]:
+    """What `configure()` gives, and then the environment's method. Each is called once."""
+    if instance is None:
+        return []
+    made: dict[str, Table] = vars(instance).setdefault("_configured", {})
+    member = _members(instance).get(environment)
+    is_method = inspect.isroutine(member) and not _is_tool(member) and environment != "model"
+    for name in ["configure", *[environment] * is_method]:
+        if name not in made:
+            made[name] = _keys_from(instance, name)
+    return [
+        (f"{name}()", keys) for name, keys in made.items() if name in ("configure", environment)
+    ]
+
+
+def _keys_from(instance: Any, name: str) -> Table:
+    method = getattr(instance, name)
+    given, place = _ran(instance, name, method), place_in_code(method)
+    if not isinstance(given, Mapping | None):
+        cause = f"{name}() gave a {type(given).__name__}"
+        raise AgentFileError(Problem(place, cause, "return a dict of the agent file's keys"))
+    keys = Table(given or {})
+    keys.place = place
+    return keys
+
+
+def _ran(instance: Any, name: str, code: Callable[..., Any]) -> Any:
+    try:
+        return code()
+    except AgentFileError:
+        raise
+    except Exception as error:
+        kind = instance if isinstance(instance, type) else type(instance)
+        place = place_of_class(kind)
+        frames = [
+            f
+            for f in traceback.extract_tb(error.__traceback__)
+            if place and f.filename == place.file
+        ]
+        at = Place(frames[-1].filename, frames[-1].lineno) if frames else place
+        cause = f"{kind.__name__}.{name} raised {type(error).__name__}: {error}"
+        raise AgentFileError(Problem(at, cause)) from error
+
+
+def instantiate(file: Path) -> tuple[Any, list[type]]:
+    """The last subclass of `Agent` that a file defines; and the others that none extends."""
+    module = import_module(file.name, file.parent, Place(str(file)))
+    defined = [
+        kind
+        for kind in dict.fromkeys(v for v in vars(module).values() if isinstance(v, type))
+        if hasattr(kind, "_is_agent") and kind.__module__ == module.__name__
+    ]
+    leaves = [k for k in defined if not any(k in other.__mro__[1:] for other in defined)]
+    if not leaves:
+        remedy = "write 'class Desk(Agent):', with Agent from stalwart_agents"
+        raise AgentFileError(Problem(Place(str(file)), "it defines no subclass of Agent", remedy))
+    instance = _ran(leaves[-1], "__init__", leaves[-1])
+    if "_spelling" not in vars(instance):
+        cause = f"{leaves[-1].__name__}.__init__ never calls Agent's"
+        raise AgentFileError(Problem(place_of_class(leaves[-1]), cause, "add super().__init__()"))
+    return instance, leaves[:-1]
