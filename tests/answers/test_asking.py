@@ -5,8 +5,10 @@ import runpy
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from stalwart_answers._meanings import Centres, pack
 from stalwart_answers._terms import terms
 
 ROOT = Path(__file__).parents[2]
@@ -124,6 +126,15 @@ def test_the_public_questions(language, top):
     assert shares["top three"] >= top
     assert shares["extracted"] >= 0.75
     assert shares["not_covered declined"] >= 0.8
+
+
+def test_the_shortlist_keeps_the_nearest_vector():
+    chance = np.random.default_rng(0)
+    vectors = chance.standard_normal((5000, 384), np.float32)
+    centres = Centres(pack(vectors), len(vectors))
+    for at in range(0, 5000, 250):
+        blurred = vectors[at] + 2 * chance.standard_normal(384, np.float32)
+        assert centres.nearest(blurred, 3)[0] == at
 
 
 @pytest.mark.integration

@@ -4,6 +4,7 @@
 
 FOLDER is that of answers_quality.py. A passage is four random sentences of its English documents,
 so the questions' words are all common, and eight invented words, so the vocabulary keeps growing.
+Times are CPU time, so that other work on the machine matters less.
 `ratio` is the time of a build for each passage, to that of the smallest build in the same run.
 With `--embeddings` the questions are encoded, but the passages get random vectors, which cost the
 same to search; the times of those builds mean nothing.
@@ -43,18 +44,18 @@ def build(folder, embeddings):
     def vectors(texts, language):
         return np.random.default_rng().standard_normal((len(texts), 384), np.float32)
 
-    report, start = _build.Report(), time.perf_counter()
+    report, start = _build.Report(), time.process_time()
     with mock.patch.object(_meanings, "encode", vectors):
         _build.build(folder, folder / ".index", _build.Options("en", embeddings), report, list)
     assert bool(report.model) == embeddings, "run `stalwart models fetch` first"
-    return time.perf_counter() - start, report.passages
+    return time.process_time() - start, report.passages
 
 
 def ask(library, question):
-    start = time.perf_counter()
+    start = time.process_time()
     if hits := above(0.3, library.search(question, 3)):
         extract(question, hits)
-    return (time.perf_counter() - start) * 1000
+    return (time.process_time() - start) * 1000
 
 
 def main():

@@ -34,3 +34,26 @@ def unpack(data: bytes, count: int) -> Floats:
     vectors = np.frombuffer(data, np.int8).reshape(count, -1).astype(np.float32)
     vectors /= np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None]
     return vectors
+
+
+class Centres:
+    """The vectors of all passages. Their signs choose a shortlist, which alone is multiplied."""
+
+    _SHORTLIST = 1000
+
+    def __init__(self, data: bytes, count: int) -> None:
+        self._packed = np.frombuffer(data, np.int8).reshape(count, -1)
+        self._signs = np.ascontiguousarray(_signs(self._packed).T)
+
+    def nearest(self, vector: Floats, count: int) -> list[int]:
+        apart = np.bitwise_count(self._signs ^ _signs(vector)[:, None]).sum(axis=0, dtype=np.int16)
+        ids = np.argsort(apart, kind="stable")[: self._SHORTLIST]
+        cosines = np.einsum("ij,j->i", unpack(self._packed[ids].tobytes(), len(ids)), vector)
+        return list(ids[np.argsort(-cosines, kind="stable")[:count]].tolist())
+
+
+def _signs(vectors: NDArray[np.int8] | Floats) -> NDArray[np.uint64]:
+    """A bit a dimension, in words of 64."""
+    bits = np.packbits(vectors > 0, axis=-1)
+    padding = [(0, 0)] * (bits.ndim - 1) + [(0, -bits.shape[-1] % 8)]
+    return np.pad(bits, padding).view(np.uint64)

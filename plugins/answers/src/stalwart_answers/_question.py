@@ -38,7 +38,8 @@ class Question:
     bm25: NDArray[np.float32]
 
 
-def read(text: str, index: Snapshot) -> Question:
+def read(text: str, index: Snapshot, initials: dict[str, list[str]]) -> Question:
+    """`initials` keeps the index's terms by their first letter, from one question to the next."""
     language, size = index.about.language, index.about.passages
     asked = terms(text, language)
     distinct = list(dict.fromkeys(asked))
@@ -47,7 +48,7 @@ def read(text: str, index: Snapshot) -> Question:
     bm25 = np.zeros(size, np.float32)
     for term in distinct[:_MOST_TERMS]:
         best, holders = np.zeros(size, np.float32), 0.0
-        for spelling, worth in _spellings(term, index).items():
+        for spelling, worth in _spellings(term, index, initials).items():
             ids, scores = index.postings(spelling)
             idf = math.log(1 + (size - len(ids) + 0.5) / (len(ids) + 0.5))
             best[ids] = np.maximum(best[ids], scores * (worth / idf))
@@ -66,15 +67,17 @@ def _weight(holders: float, size: int) -> float:
     return min(math.log((size + _PRIOR) / (holders + 0.5)), _HEAVIEST)
 
 
-def _spellings(term: str, index: Snapshot) -> dict[str, float]:
+def _spellings(term: str, index: Snapshot, initials: dict[str, list[str]]) -> dict[str, float]:
     """The term; its kin that the stemmer keeps apart; and, if it is unknown, a slip's source."""
     found = {term: 1.0} if len(index.postings(term)[0]) else {}
     if len(term) < 4 or not term.isalpha():
         return found
     if not found and len(term) > 4:
+        if term[0] not in initials:
+            initials[term[0]] = index.terms_from(term[0])
         slips = process.extract(
             term,
-            index.terms_from(term[0]),
+            initials[term[0]],
             scorer=OSA.distance,
             score_cutoff=1 + (len(term) > 8),
             limit=2,

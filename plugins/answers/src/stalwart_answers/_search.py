@@ -13,7 +13,7 @@ import numpy as np
 from attrs import frozen
 
 from . import _meanings, _question, _store
-from ._meanings import Floats
+from ._meanings import Centres, Floats
 from ._passages import leans
 from ._question import Question
 from ._store import Snapshot, Stored
@@ -51,7 +51,8 @@ class Library:
 
     def __init__(self, index: Path) -> None:
         self.index = index
-        self._centres: tuple[str, Floats] | None = None
+        self._centres: tuple[str, Centres] | None = None
+        self._initials: tuple[str, dict[str, list[str]]] = "", {}
         self._warned = False
         self._mutex = threading.Lock()
 
@@ -62,11 +63,14 @@ class Library:
     def search(self, text: str, k: int) -> list[Hit]:
         """The best passages, best first."""
         with _store.opened(self.index) as index:
-            question, language = _question.read(text, index), index.about.language
+            digest, initials = self._initials
+            if digest != index.about.digest:
+                _, initials = self._initials = index.about.digest, {}
+            question, language = _question.read(text, index, initials), index.about.language
             ids, meaning = _best(question.bm25, _CANDIDATES), None
             if question.shares and self._has_meanings(index):
                 meaning = _meanings.encode([text], language)[0]
-                near = _best(self._all_centres(index) @ meaning, _CANDIDATES // 2)
+                near = self._all_centres(index).nearest(meaning, _CANDIDATES // 2)
                 ids = list(dict.fromkeys(ids + near))
             hits = [
                 _hit(passage, question, float(question.bm25[one]), meaning, language)
@@ -94,10 +98,10 @@ class Library:
             return False
         return about.model is not None
 
-    def _all_centres(self, index: Snapshot) -> Floats:
+    def _all_centres(self, index: Snapshot) -> Centres:
         with self._mutex:
             if self._centres is None or self._centres[0] != index.about.digest:
-                centres = _meanings.unpack(index.centres(), index.about.passages)
+                centres = Centres(index.centres(), index.about.passages)
                 self._centres = index.about.digest, centres
             return self._centres[1]
 
