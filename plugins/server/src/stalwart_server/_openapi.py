@@ -107,6 +107,7 @@ _SCHEMAS = {
             )
         ),
         pending=_list(_ref("Waiting")),
+        decisions=_list(_object(at=_TIME, decision=_TEXT, by={"enum": ["user", "operator"]})),
         running=_FLAG,
         thumbs=_TABLE,
     ),

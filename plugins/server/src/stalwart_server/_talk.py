@@ -45,6 +45,8 @@ class Talk:
 
     def __init__(self, agent: Agent, door: Door, work: Work) -> None:
         self._agent, self._door, self._work = agent, door, work
+        # Each is read again only once its thread has changed, which the last argument shows.
+        self._decisions = functools.lru_cache(1024)(self._read_decisions)
         self._title = functools.lru_cache(4096)(self._read_title)
 
     def _turn(self, caller: Caller, given: Given, turns: int = 1) -> Given:
@@ -160,7 +162,7 @@ class Talk:
         agent, user, thread = self._agent, caller.user, given["threadId"]
 
         def read() -> Given:
-            entries = agent.history(user, thread=thread)
+            entries, address = agent.history(user, thread=thread), Address(user, thread)
             return {
                 "success": True,
                 "threadId": thread,
@@ -168,12 +170,27 @@ class Talk:
                     {**entry.to_dict(), "calls": [_shown.call(call) for call in entry.calls]}
                     for entry in entries
                 ],
+                "decisions": self._decisions(address, entries[0].at, entries[-1].at)
+                if any(entry.status == "waiting" for entry in entries)
+                else [],
                 "pending": self._waiting(user, thread),
                 "running": any(e.role == "assistant" and e.status is None for e in entries),
-                "thumbs": _feedback.thumbs(agent, Address(user, thread)),
+                "thumbs": _feedback.thumbs(agent, address),
             }
 
         return await run_in_threadpool(read)
+
+    def _read_decisions(self, address: Address, since: datetime, _last: datetime) -> list[Given]:
+        events = self._agent.events(address.user, thread=address.thread)
+        return [
+            {
+                "at": event.at,
+                "decision": event.data["decision"],
+                "by": "operator" if "operator" in event.data else "user",
+            }
+            for event in events
+            if event.kind == "decision" and event.at >= since
+        ]
 
     async def threads(self, caller: Caller, given: Given) -> Given:
         """The caller's threads, newest first."""

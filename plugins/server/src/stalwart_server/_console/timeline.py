@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -39,44 +40,64 @@ def of_run(agent: Agent, operator: str, fields: Mapping[str, Any]) -> dict[str, 
 
 
 def _steps(agent: Agent, events: list[Event], run: str, own: bool) -> Iterator[dict[str, Any]]:
-    calls: dict[str, Mapping[str, Any]] = {}
+    calls: dict[str, dict[str, Any]] = {}
     secret = False
-    for event in events:
-        if not event.intact:
-            return
-        data = event.data
+    for event in itertools.takewhile(lambda event: event.intact, events):
         if event.kind == "call":
-            calls[data["call"]] = data
-        call = calls.get(data.get("call", ""), {})
+            calls[event.data["call"]] = dict(event.data)
+        call = calls.get(event.data.get("call", ""), {})
         tool = agent.catalogue.tools.get(call.get("tool", ""))
         # A result that is for its subject alone is not for an operator, nor is what repeats it.
-        theirs = bool(tool and tool.terms.confidential == "subject" and "result" in data)
+        theirs = bool(tool and tool.terms.confidential == "subject" and "result" in event.data)
         secret |= theirs and not own
         hidden = secret and (theirs or event.kind in ("reply", "model", "summary", "hand_off"))
-        if (data.get("run") or call.get("run")) == run:
+        kind, data = _told(event, call)
+        if kind and (data.get("run") or call.get("run")) == run:
             yield {
                 "at": event.at,
-                "kind": event.kind,
+                "kind": kind,
                 "tool": call.get("tool", ""),
                 **{name: data[name] for name in _TITLED if name in data},
                 "details": [["withheld", ""]] if hidden else list(_details(data, secret)),
             }
 
 
+def _told(event: Event, call: dict[str, Any]) -> tuple[str | None, Mapping[str, Any]]:
+    """The kind of step, or None where another step says it all. It notes approvals on `call`."""
+    kind, data = event.kind, event.data
+    if call.get("proposer") in ("fact", "outcome"):
+        ended = kind == "outcome" or data.get("effect") == "refuse"
+        return f"look_{call['proposer']}" if ended else None, {
+            **data,
+            "arguments": call["arguments"],
+        }
+    if kind == "decision":
+        call["agreed"] = [*call.get("agreed", ()), *data.get("agreed", ())]
+    if data.get("effect") == "confirm" and all(
+        r[0] in call.get("agreed", ()) for r in data["reasons"]
+    ):
+        return "covered", {"effect": "allow", "facts": data.get("facts", {})}
+    return None if kind == "reply" and data["status"] == "waiting" else kind, data
+
+
 def _details(data: Mapping[str, Any], secret: bool) -> Iterator[list[str]]:
+    for name, text in _shown.texts(data.get("arguments", {})):
+        yield ["argument", f"{name} = {_cut(text)}", data.get("origins", {}).get(name, "")]
     for name in _LISTED:
         if data.get(name) not in (None, ""):
-            yield [name, as_text(data[name])[:_LONGEST]]
-    for name, text in _shown.texts(data.get("arguments", {})):
-        yield ["argument", f"{name} = {text[:_LONGEST]}", data.get("origins", {}).get(name, "")]
+            yield [name, _cut(as_text(data[name]))]
     for rule in data.get("rules", ()):
         when = f" when {rule['when']}" if rule.get("when") else ""
         yield ["rule", f"{rule['effect']}{when} ({rule.get('place') or rule['id']})"]
     for name, value in () if secret else data.get("facts", {}).items():
-        yield ["fact", f"{name} = {to_json(value)[:_LONGEST]}"]
+        yield ["fact", f"{name} = {_cut(to_json(value))}"]
     for text in dict.fromkeys(why[1] for why in data.get("reasons", ()) if "effect" in data):
         yield ["reason", text]
     if why := data.get("plan", {}).get("reason"):
         yield ["reason", why]
     if lines := data.get("error", "").strip().splitlines():
-        yield ["error", lines[-1][:_LONGEST]]
+        yield ["error", _cut(lines[-1])]
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= _LONGEST else f"{text[:_LONGEST]}…"

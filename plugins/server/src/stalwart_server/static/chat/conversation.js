@@ -11,7 +11,7 @@ export function newName() {
 }
 
 export class Conversation {
-  state = { history: [], pending: [], running: false, thumbs: {} };
+  state = { history: [], decisions: [], pending: [], running: false, thumbs: {} };
   /** `{input, id, known, text, calls}`, where `known` counts the entries before it. */
   live = null;
   steered = [];

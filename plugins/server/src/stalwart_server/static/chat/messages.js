@@ -18,6 +18,12 @@ function fromAgent(kind, ...children) {
   return h(`li.entry.assistant.${kind}`, logo(), h("div.content", who, children));
 }
 
+export function decided({ decision, by }) {
+  const who = by === "operator" && t("byOperator");
+  const glyph = { approve: "check", done: "check", retry: "undo" }[decision] ?? "close";
+  return h("li.entry.decision", h(`p.chip.${toneOf(decision)}`, icon(glyph), t(`decided.${decision}`), who));
+}
+
 export const framed = (card) => fromAgent("asks", card);
 
 function callList(calls) {
@@ -60,14 +66,16 @@ function details({ calls, sources }) {
     toggle.setAttribute("aria-expanded", !panel.hidden);
   };
   const attributes = { type: "button", "aria-expanded": "false", onclick };
-  const toggle = h("button.button.quiet", attributes, icon("info"), t("details"));
+  const tools = [...new Set(sources.filter(({ file }) => !file).map(({ tool }) => tool).filter(Boolean))];
+  const label = tools.length === 1 ? t("source.tool", { where: tools[0] }) : t("details");
+  const toggle = h("button.button.quiet", attributes, icon("info"), label);
   return [toggle, panel];
 }
 
 /** `rate` is given only for the last reply of a run. */
 export function reply(entry, chosen, rate) {
   const rolledBack = rollbackPanel(entry.calls);
-  const text = prose(entry.text, entry.sources, entry.status === "done");
+  const text = prose(entry.text, entry.sources);
   const glyph = CALLOUTS[entry.status] && (rolledBack ? "undo" : CALLOUTS[entry.status]);
   const heading = t(rolledBack ? "rollback.title" : `status.${entry.status}`);
   const body = glyph

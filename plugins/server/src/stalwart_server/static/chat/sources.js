@@ -19,35 +19,63 @@ function find(text, value, from) {
   return -1;
 }
 
-/** Sources come in the order of the text, so that equal values each get their own. */
-function spans(text, sources) {
-  const found = [];
-  for (const source of sources.filter(({ value }) => value && value.length <= 80)) {
-    const at = find(text, source.value, found.at(-1)?.end ?? 0);
-    if (at >= 0) found.push({ start: at, end: at + source.value.length, source });
-  }
-  return found;
-}
+const valueOf = (source) =>
+  h(source.origin === "untraced" ? "span.untraced" : "span.traced", { title: told(source) }, source.value);
 
-/** With `fields`, the key of each `key: value` line is set apart. */
-export function prose(text, sources = [], fields = false) {
-  const keys = fields ? [...text.matchAll(/^[ -]*[\w.-]{1,40}:(?=\s)/gm)] : [];
-  const marks = [
-    ...keys.map(({ index, 0: key }) => ({ start: index, end: index + key.length })),
-    ...spans(text, sources),
-  ].sort((one, other) => one.start - other.start);
+/** Sources come in the order of the text, so that equal values each get their own. */
+function marked(text, sources) {
   const pieces = [];
   let place = 0;
-  for (const { start, end, source } of marks) {
-    if (start < place) continue;
-    const words = text.slice(start, end);
-    const kind = source?.origin === "untraced" ? "untraced" : "traced";
-    pieces.push(text.slice(place, start));
-    pieces.push(source ? h(`span.${kind}`, { title: told(source) }, words) : h("span.key", words));
-    place = end;
+  for (const source of sources.filter(({ value, line }) => value && value.length <= 80 && !line)) {
+    const at = find(text, source.value, place);
+    if (at < 0) continue;
+    pieces.push(text.slice(place, at), valueOf(source));
+    place = at + source.value.length;
   }
-  return h("p.prose", { dir: "auto" }, pieces, text.slice(place));
+  return [pieces, text.slice(place)];
 }
+
+const FIELD = /^([ -]*([\p{L}\p{N}_.]{1,40}):)(?: (.*))?$/u;
+
+function leaves(value, path = []) {
+  if (value === null || typeof value !== "object") return [{ path, text: String(value) }];
+  return Object.entries(value).flatMap(([key, inner]) => leaves(inner, [...path, key]));
+}
+
+/** The sources of a reply that lists a result, which is its own evidence and comes with none. */
+export function fieldSources(text, calls) {
+  const known = new Map();
+  for (const { tool, outside, result } of calls) {
+    for (const { path, text: value } of leaves(result)) {
+      const source = { value, tool, field: path.join("."), origin: outside ? "outside" : "tool" };
+      const key = `${path.at(-1)}: ${value}`;
+      known.set(key, [...(known.get(key) ?? []), source]);
+    }
+  }
+  return text.split("\n").flatMap((line) => {
+    const [, , key, value] = FIELD.exec(line) ?? [];
+    const source = known.get(`${key}: ${value}`)?.shift();
+    return source ? [{ ...source, line }] : [];
+  });
+}
+
+/** A paragraph that lists a result is set apart, with its values lined up. */
+function paragraph(text, sources) {
+  const lines = text.split("\n").map((line) => [line, FIELD.exec(line)]);
+  const listed = new Map(sources.map((source) => [source.line, source]));
+  if (!lines[0][1] || !lines.some(([line]) => listed.has(line))) {
+    return h("p", { dir: "auto" }, marked(text, sources));
+  }
+  const row = ([line, found]) =>
+    found?.[3] ? h("p", h("span.key", found[1]), " ", listed.has(line) ? valueOf(listed.get(line)) : found[3]) : h("p", line);
+  const node = h("div.fields", lines.map(row));
+  const widest = lines.reduce((most, [, found]) => Math.max(most, found?.[1].length ?? 0), 0);
+  node.style.setProperty("--keys", `${Math.min(widest, 20)}ch`);
+  return node;
+}
+
+export const prose = (text, sources = []) =>
+  h("div.prose", text.split("\n\n").map((one) => paragraph(one, sources)));
 
 export function citations(sources) {
   const cited = sources.filter(({ file }) => file);

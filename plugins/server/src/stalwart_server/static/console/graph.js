@@ -60,7 +60,7 @@ function toolNodes(tool, y, flagged) {
   const rules = tool.rules.map((rule, place) => {
     const at = y + (place - (tool.rules.length - 1) / 2) * (RULE.height + 6);
     const effect = t(`effect.${rule.effect}`) + (rule.by ? ` (${rule.by})` : "");
-    const when = rule.when ?? t("agent.always");
+    const when = rule.when ? `${rule.effect === "require" ? "" : "when "}${rule.when}` : t("agent.always");
     const text = svg("text", { x: 10, y: 18.5 },
       svg("tspan.effect", effect), svg("tspan.when", { dx: 8 }, cut(when, 49 - effect.length)));
     return [edge(TOOL, y, RULE, at), box(RULE, at, `rule.${toneOf(rule.effect)}`, `${effect}: ${when}`, text)];

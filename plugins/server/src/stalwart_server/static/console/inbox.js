@@ -39,7 +39,7 @@ function leftBehind(left) {
     one.reason,
     runLink(one, t("inbox.open")),
   ];
-  return panel(t("inbox.left"), table(columns, left.map(row)));
+  return panel(t("inbox.left"), h("p.label", t("inbox.leftLead")), table(columns, left.map(row)));
 }
 
 const clear = () =>

@@ -5,7 +5,7 @@ import { header } from "./blocks.js";
 
 function field({ name, value, chosen, choices }) {
   const option = (choice, selected) => h("option", { value: choice, selected }, t(`choice.${choice}`));
-  const unset = h("option", t("settings.default"));
+  const unset = h("option", t("settings.default"), !chosen && `: ${t(`choice.${value}`)}`);
   unset.value = "";
   const options = choices.length ? [unset, choices.map((one) => option(one, one === chosen))] : option(value, true);
   const lead = t(choices.length ? `settings.${name}Lead` : "settings.fixed");
