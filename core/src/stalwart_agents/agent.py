@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 import threading
-from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
+from collections.abc import AsyncIterator, Collection, Iterable, Iterator, Mapping
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, Self, cast
@@ -24,12 +24,13 @@ from .declare import (
     with_on_unread,
 )
 from .declare.classes import place_of_class
-from .errors import AgentFileError, Place, Problem, UsageError, suggest
+from .errors import AgentFileError, Place, Problem, StalwartError, UsageError, suggest
 from .journal import Address, Event, Head, MemoryStore, Records, unseal, views
 from .plugin import Clock, in_pool
 from .plugin.registry import how_to_install
 from .policy import standing
 from .runtime import concurrency, decisions, hindsight, inbox, reading, requests, turns, upkeep
+from .runtime.checkup import checkup
 from .runtime.engine import Engine
 from .runtime.rehearsal import Rehearsal, StandIn
 from .runtime.session import opened
@@ -100,16 +101,18 @@ class Agent:
         tools: StandIn,
         *,
         model: Any = None,
+        only: Collection[str] | None = None,
         clock: Clock | Any = None,
     ) -> Agent:
         """The same catalogue, gate and runtime in memory, with no real tool and no review.
 
         `tools(name, arguments, context)` stands for every tool and remote agent. `model`, if given,
         reads every turn of every agent. No `stalwart_check` or `stalwart_event` hook is asked.
+        With `only`, it stands for just those: the other tools are real, and checks are asked.
         """
         made = Agent((of.catalogue if isinstance(of, AgentFile) else of).first, clock=clock)
         del made._spelling
-        made._resolved = Rehearsal(of, tools, model, clock, made)
+        made._resolved = Rehearsal(of, tools, model, only, clock, made)
         return made
 
     @property
@@ -470,6 +473,10 @@ class Agent:
         except ValueError as wanted:
             raise UsageError(f"older_than must be {wanted}, not '{older_than}'") from None
         return upkeep.prune(self._engine, age)
+
+    def checkup(self) -> Iterator[tuple[str, str | StalwartError]]:
+        """How the storage, the review and each model stand. No tool or model is called."""
+        return checkup(self._engine)
 
     def steps(self) -> Stepper:
         """The runtime one step at a time, over the same gate and journal."""

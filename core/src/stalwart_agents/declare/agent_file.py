@@ -10,7 +10,7 @@ from typing import Any
 import attrs
 from attrs import Factory, field, frozen
 
-from ..catalogue import AgentSpec, Catalogue, Fact, Rulebook, StoreSpec, Tool
+from ..catalogue import AgentSpec, Catalogue, Fact, Rulebook, StoreSpec, Tool, Words
 from ..errors import AgentFileError, Place, Problem, RulebookNotHeld, suggest
 from ..plugin import Registry, Replies, SourceEntry
 from ..shapes import Env, Reader, Table, fields_of, place_of, untyped
@@ -93,6 +93,11 @@ class AgentFile:
             str(key): untyped(value) if place_of(value) else value
             for key, value in self._keys.extra.items()
         }
+
+    @staticmethod
+    def shapes() -> tuple[Any, Any]:
+        """The classes that the file's keys and a tool's words are read into, for `fields_of`."""
+        return FileKeys, Words
 
     def settings(self) -> list[Setting]:
         """Each value as it was written, with the layer that set it."""

@@ -63,15 +63,16 @@ def read_text(path: Path, most: int | None = None) -> str:
     raise AgentFileError(Problem(place, "is not text in a known encoding", "save it as UTF-8"))
 
 
-def read_yaml(path: Path, reader: Reader, most: int | None = None) -> Any:
+def read_yaml(path: Path, reader: Reader, most: int | None = None, text: str | None = None) -> Any:
     """A YAML or JSON file with every scalar still text, for `Reader.read` to give types to.
 
-    Repeated keys go to `reader`. A file that cannot be parsed raises AgentFileError.
+    Repeated keys go to `reader`. A file that cannot be parsed raises AgentFileError. `text` is
+    the part to read, where the file is not all YAML.
     """
     import yaml
 
     most = most or _most_bytes()
-    text = read_text(path, most)
+    text = read_text(path, most) if text is None else text
     if path.suffix.lower() == ".json":
         text = text.replace("\t", " ")  # in JSON a raw tab is only ever white space
     try:

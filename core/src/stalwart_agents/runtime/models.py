@@ -55,7 +55,7 @@ class Models:
     def ask(self, named: Any, request_for: Callable[[str], ModelRequest]) -> tuple[str, Answer]:
         """The first answer from a model or its fallbacks, with the name of the one that gave it."""
         errors: list[StalwartError] = []
-        for candidate in self._candidates(named):
+        for candidate in self.candidates(named):
             try:
                 name, model = self._model(candidate)
                 return name, model.answer(request_for(name))
@@ -72,13 +72,28 @@ class Models:
             errors[0].add_note(f"a fallback failed too: {other}")
         raise errors[0]
 
-    def _candidates(self, named: Any) -> list[Any]:
+    def candidates(self, named: Any) -> list[Any]:
         found = [named]
         for name in found if isinstance(named, str) else ():
             own = self.keys.models.get(name)
             fallbacks = own.fallback if own and own.fallback else self.keys.model_defaults.fallback
             found += [other for other in fallbacks if other not in found]
         return found
+
+    def prepare(self, named: Any) -> str:
+        """Make a model's client, and send nothing. Raises as `ask` would before it sends."""
+        model = self._model(named)[1]
+        if not hasattr(model, "client"):
+            return "it is ready"
+        try:
+            model.client()
+        except StalwartError:
+            raise
+        except Exception as error:  # its text may hold a key
+            raise ModelUnavailable(
+                f"its client cannot be made ({type(error).__name__}): check its settings"
+            ) from None
+        return "its provider is installed, and has any key that it needs"
 
     def _model(self, named: Any) -> tuple[str, Model]:
         if not isinstance(named, str):

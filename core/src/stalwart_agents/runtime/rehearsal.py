@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 import attrs
@@ -19,7 +19,13 @@ StandIn = Callable[[str, Mapping[str, Any], Context], Any]
 
 class Rehearsal(Engine):
     def __init__(
-        self, of: AgentFile | Catalogue, tools: StandIn, model: Any, clock: Any, agent: object
+        self,
+        of: AgentFile | Catalogue,
+        tools: StandIn,
+        model: Any,
+        only: Collection[str] | None,
+        clock: Any,
+        agent: object,
     ) -> None:
         catalogue = of.catalogue if isinstance(of, AgentFile) else of
         scripted: dict[str, Any] = {
@@ -34,18 +40,22 @@ class Rehearsal(Engine):
             name: attrs.evolve(spec, **scripted) if model is not None and not spec.remote else spec
             for name, spec in catalogue.agents.items()
         }
-        stubs = {name: _stub(tool, tools) for name, tool in catalogue.tools.items()}
+        stubs = {
+            name: _stub(tool, tools) if only is None or name in only else tool
+            for name, tool in catalogue.tools.items()
+        }
         changed = attrs.evolve(catalogue, agents=agents, tools=stubs)
         super().__init__(bare(changed, of if isinstance(of, AgentFile) else None), clock, agent)
-        self.plugins = self.plugins.without(
-            "stalwart_event", "stalwart_around_call", "stalwart_check"
-        )
-        self._stand_in = tools
+        unasked = ("stalwart_around_call", "stalwart_check") if only is None else ()
+        self.plugins = self.plugins.without("stalwart_event", *unasked)
+        self._stand_in, self._only = tools, only
 
     def _review(self) -> None:
         """What a review would stop is what a rehearsal is for."""
 
     def reach_remote(self, request: HandOver) -> RemoteReply:
+        if self._only is not None and request.agent not in self._only:
+            return super().reach_remote(request)
         context = Context(request.user, request.thread, request.id)
         said = self._stand_in(request.agent, {"instruction": request.instruction}, context)
         return RemoteReply(as_text(plain(said)), "done")
