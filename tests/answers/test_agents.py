@@ -15,7 +15,7 @@ def desk(handbook):
     made = []
 
     def make(answers=(), **keys):
-        keys = {"on_unread": "answer", "rephrase": False, **keys}
+        keys = {"on_unread": "answer", **keys}
         made.append(Agent("desk", answers={"index": str(handbook.index), **dict(answers)}, **keys))
         return made[-1]
 

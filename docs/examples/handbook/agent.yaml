@@ -2,6 +2,5 @@
 agents:
   desk:
     on_unread: answer
-    rephrase: false                    # answer at once, without asking for other words
 answers:
   index: ./handbook.index

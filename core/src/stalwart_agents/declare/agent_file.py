@@ -17,7 +17,7 @@ from ..shapes import Env, Reader, Table, fields_of, place_of, untyped
 from .agents import check_subagents, granted, resolve_agent
 from .facts import compile_fact
 from .keys import Busy, FileKeys, ModelKeys, PluginKeys
-from .layers import Granted, Setting
+from .layers import Granted, Setting, listed
 from .rule_checks import RuleChecks
 from .sources import Loaded, Toolbox
 from .tasks import acting_rules, declared_tasks
@@ -102,19 +102,19 @@ class AgentFile:
     def settings(self) -> list[Setting]:
         """Each value as it was written, with the layer that set it."""
 
-        def shown(value: Any) -> Any:
-            if not isinstance(value, list):
-                return value
-            found: list[Any] = []
-            for item in value:
-                listing = isinstance(item, Granted) and self._loaded.listings.get(id(item.entry))
-                item = item.entry if isinstance(item, Granted) else item
-                found += (
-                    [tool.name for tool in listing.tools] if listing and listing.tools else [item]
-                )
-            return found
+        def shown(one: Setting) -> Setting:
+            grants = [item for item in listed(one.value) if isinstance(item, Granted)]
+            if not grants:
+                return one
+            listings = self._loaded.listings
+            unlisted = [
+                g.entry
+                for g in grants
+                if id(g.entry) in listings and listings[id(g.entry)].wishes.unlisted
+            ]
+            return attrs.evolve(one, value=[*self.agents[one.path[1]].tools, *unlisted])
 
-        return [attrs.evolve(one, value=shown(one.value)) for one in self._declared.settings()]
+        return [shown(one) for one in self._declared.settings()]
 
     @property
     def left_open(self) -> list[str]:

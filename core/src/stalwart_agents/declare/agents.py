@@ -46,7 +46,7 @@ def resolve_agent(name: str, file: FileKeys, box: Toolbox, granted: Iterable[str
         remote=keys.remote,
         model=model,
         selector=selector,
-        rephrase=bool(selector and (model is None or keys.on_unread))
+        rephrase=bool(selector and (model is None or keys.on_unread) and keys.on_unread != "answer")
         if keys.rephrase is None
         else keys.rephrase,
         system=keys.system or keys.instructions,

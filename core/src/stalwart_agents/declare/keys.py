@@ -112,7 +112,7 @@ class AgentKeys:
     rephrase: bool | None = _key(
         None,
         "Ask once for other words before `on_unread`. Default: true, but false with "
-        "`selector: none`, or with a model and no `on_unread`.",
+        "`selector: none`, with `on_unread: answer`, or with a model and no `on_unread`.",
     )
     on_tool_error: Literal["stop", "model"] | None = _key(
         None,

@@ -206,7 +206,7 @@ class Composer(Protocol):
 
 @frozen
 class Passages:
-    """What a fallback found in documents. The records are journalled."""
+    """What a fallback found in documents. The records are journalled; none leaves it unread."""
 
     #: Each as `{text, file, place, score}`.
     records: Sequence[Mapping[str, Any]]

@@ -124,7 +124,7 @@ def _unread(session: Session, run: Run, agent: AgentSpec, found: Plan) -> None:
             run=run.id,
             by="fallback",
             answer=plain(given.composed),
-            passages=plain(list(given.records)) or None,
+            passages=plain(list(given.records)) if given is answer else None,
             outside=given.outside and bool(given.records),
         )
     else:

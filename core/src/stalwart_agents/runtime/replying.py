@@ -31,6 +31,8 @@ def _status(run: Run) -> Any:
         return "failed" if any(call.status == "left" for call in run.calls) else "done"
     if run.stopped:
         return run.stopped
+    if run.frames[0].passages == []:  # the documents do not say
+        return "unread"
     if plan and not plan.courtesy:
         return "unread" if plan.kind == "unread" else "asking"
     return "done"

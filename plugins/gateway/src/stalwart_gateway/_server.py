@@ -13,22 +13,20 @@ from typing import Any, TypeVar
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
-from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from stalwart_agents import StalwartError, UsageError
 from stalwart_agents.plugin import plain
 from stalwart_mcp.relay import AUDIENCE, RECEIPT, on_progress
 
 from . import _wording
-from ._calls import Answer, Outcome, Request
+from ._asking import answer_in, ask
+from ._calls import Outcome, Request
 from ._file import Gateway
 
 T = TypeVar("T")
 Context = ServerRequestContext[Any, Any]
 
 _log = logging.getLogger("stalwart.gateway")
-
-_QUESTION = "confirm"
 
 
 class Front:
@@ -88,40 +86,18 @@ class Front:
             raise MCPError(types.INVALID_PARAMS, f"The arguments cannot be used: {fault}") from None
         meta: Any = context.meta or {}
         on_progress.set(_progress(context) if meta.get("progress_token") is not None else None)
-        outcome = await self._in_thread(request.make, meta.get(RECEIPT), _answer(params))
-        while (wait := outcome.question) and _can_ask(context):
-            form = _wording.question(wait)
-            if context.protocol_version in MODERN_PROTOCOL_VERSIONS:
-                # The id needs no seal: it counts only for the call that waits under it, and once.
-                return types.InputRequiredResult(
-                    input_requests={_QUESTION: types.ElicitRequest(params=form)},
-                    request_state=wait.id,
-                )
-            try:
-                said = await context.session.elicit_form(
-                    form.message, form.requested_schema, context.request_id
-                )
-            except (MCPError, ValueError):  # nobody answered, so it keeps waiting
+        outcome = await self._in_thread(request.make, meta.get(RECEIPT), answer_in(params))
+        while wait := outcome.question:
+            answer = await ask(context, wait)
+            if isinstance(answer, types.InputRequiredResult):
+                return answer
+            if answer is None:
                 break
-            answer = Answer(wait.id, said.action == "accept")
             outcome = await self._in_thread(request.make, None, answer)
         return self._result(outcome, params.name)
 
     def _result(self, outcome: Outcome, tool: str) -> types.CallToolResult:
         return _wording.result(outcome, self.gateway.agent.catalogue.tools.get(tool))
-
-
-def _answer(params: types.CallToolRequestParams) -> Answer | None:
-    said = (params.input_responses or {}).get(_QUESTION)
-    if not isinstance(said, types.ElicitResult):
-        return None
-    return Answer(params.request_state or "", said.action == "accept")
-
-
-def _can_ask(context: Context) -> bool:
-    capabilities = context.session.client_capabilities
-    modes = capabilities.elicitation if capabilities else None
-    return modes is not None and (modes.form is not None or modes.url is None)
 
 
 def _progress(context: Context) -> Callable[[float, float | None], Any]:
