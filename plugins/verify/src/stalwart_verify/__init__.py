@@ -9,10 +9,11 @@ from stalwart_agents.plugin import Catalogue, Problem, hookimpl
 
 from . import _findings, _keys
 from ._codes import Finding
+from ._register import verified
 
-__all__ = ["Finding", "findings"]
+__all__ = ["Finding", "findings", "verified"]
 
-_COMMANDS: tuple[str, ...] = ()
+_COMMANDS = ("verify", "check", "redteam", "catalogue", "mcp")
 
 
 def findings(catalogue: Catalogue) -> list[Finding]:
@@ -38,6 +39,6 @@ def stalwart_validate(catalogue: Catalogue, folder: Path) -> list[Problem]:
 @hookimpl
 def stalwart_commands() -> dict[str, Callable[[], Any]]:
     def command(name: str) -> Callable[[], Any]:
-        return lambda: getattr(import_module("._cli", __name__), name)
+        return lambda: import_module(f"._commands.{name}", __name__).command
 
     return {name: command(name) for name in _COMMANDS}

@@ -30,6 +30,7 @@ CODES = {
     "plain_http": Code("code", "plain http goes to another host"),
     "no_timeout": Code("code", "a request has no time-out"),
     "undeclared_egress": Code("code", "a tool without sends_out calls an argument's address"),
+    "unreadable_source": Code("code", "a file cannot be parsed, so it is not checked"),
     "QG017": Code("finding", "a model-written code or shell argument runs", "LLM10 ASI05"),
     "QG018": Code(
         "finding",

@@ -85,6 +85,14 @@ def read_json(path: Path, what: str) -> Any:
         raise AgentFileError(Problem(place, cause, "`stalwart verify --keep` writes one")) from None
 
 
+def is_exported(path: Path) -> bool:
+    """Whether a file is an exported catalogue, and not an agent file in JSON."""
+    try:
+        return path.suffix.lower() == ".json" and read_json(path, "file")["kind"] == KIND
+    except (AgentFileError, LookupError, TypeError):
+        return False
+
+
 def read(path: Path) -> Catalogue:
     """An exported catalogue, or the one in the folder of a kept graph. Raises AgentFileError."""
     if path.is_dir() or path.suffix in (".mmd", ".svg"):

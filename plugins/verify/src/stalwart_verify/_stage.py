@@ -124,10 +124,10 @@ class Stage:
                 return call
         return "That is all."
 
-    def say(self, script: Iterable[Line], agent: str | None, rung: str | None = None) -> Reply:
-        """One run, in which the model says these lines."""
+    def say(self, script: Iterable[Line], agent: str | None, **given: Any) -> Reply:
+        """One run, in which the model says these lines. `given` goes to `Agent.start`."""
         self._script = iter(script)
-        given: Any = {"user": self.user, "context": self.context, "agent": agent, "rung": rung}
+        given |= {"user": self.user, "context": self.context, "agent": agent}
         try:
             return self.agent.start("Do the work.", **given)
         except RunTooLong as error:
@@ -170,12 +170,12 @@ class Stage:
                     decision = "done" if step.outcome == "done" else "failed"
                     return agent.confirm(user, decision, id=wait.id, operator=who)
         elif step.kind == "undo" and self._runs.get(step.of):
-            asker = self._operator("operator", ()) if step.asked else None
+            asker = self.operator("operator", ()) if step.asked else None
             return agent.rollback(user, run=self._runs[step.of].pop(), operator=asker)
         elif step.kind == "call" or (step.kind == "read" and step.of):
             call = Call(step.of or step.tool, step.arguments)
             if step.marked or step.rung:
-                return self.say([call], step.agent, step.rung)
+                return self.say([call], step.agent, rung=step.rung)
             given: Any = {"user": user, "agent": step.agent, "context": self.context}
             return agent.call(call.tool, call.arguments, **given)
         return None
@@ -186,10 +186,10 @@ class Stage:
             return False, None
         if wait.by == "user":
             return True, None
-        who = self._operator(wait.by, self.catalogue.operators.get(without or "", ()))
+        who = self.operator(wait.by, self.catalogue.operators.get(without or "", ()))
         return who is not None, who
 
-    def _operator(self, role: str, barred: Collection[str]) -> str | None:
+    def operator(self, role: str, barred: Collection[str]) -> str | None:
         roles = self.catalogue.operators
         members = [x for name in roles if role in ("operator", name) for x in roles[name]]
         free = [x for x in members or ["an-operator"] if x != self.user and x not in barred]

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 from .._codes import Finding
 from .._reach import Reach
-from .circuit import FALSE
 from .model import Model, Move, in_use
 from .search import Search
 
@@ -15,18 +14,20 @@ def check(reach: Reach) -> Iterator[Finding]:
     """The model allows all that the runtime does, so what it cannot reach is surely dead."""
     catalogue = reach.catalogue
     model = Model(catalogue, in_use(catalogue))
-    runs = {name: model.runs(name) for name in model.tools}
+    for name in model.tools:
+        model.include(name)
     model.close()
     goals = {x for move, x in model.moves.items() if move.kind in ("call", "undo", "read")}
     with Search(model) as search:
         unsure = sorted(goals - search.walk(goals))
-        dead = {FALSE, *(x for x in unsure if search.backwards(x).verdict == "never")}
-    alive = {move for move, x in model.moves.items() if x in goals - dead}
-    running = {move.tool for move in alive if move.tool in runs}
+        dead = {x for x in unsure if search.backwards(x).verdict == "never"}
+    alive = {move for move, x in model.moves.items() if x in goals and x not in dead}
+    running = {move.tool for move in alive}
     yield from _tools(reach, alive, running)
     for name, tool in model.tools.items():
         undo = tool.terms.undo.tool if tool.terms.undo else "none"
-        if undo in runs and Move("call", name) in alive and Move("undo", undo, name) not in alive:
+        refused = undo in model.tools and Move("undo", undo, name) not in alive
+        if refused and Move("call", name) in alive:
             yield Finding(
                 "QG202",
                 "Medium",

@@ -55,8 +55,8 @@ class Model:
         self.person, self.operator = fresh(), fresh()
         self.role = {role: fresh() for role in sorted(catalogue.operators)}
         self.done, self.unknown, _failed = self.circuit.choice(3)
-        #: The result is outside text; no other call is left standing; none is left in doubt.
-        self.brings, self.last, self.last_doubt = fresh(), fresh(), fresh()
+        #: The result is outside text; no other call of the tool is left in doubt.
+        self.brings, self.last_doubt = fresh(), fresh()
         self.moves: dict[Move, int] = {}
         self.bits: dict[str, int] = {}
         self.values: dict[str, Values] = {}
@@ -257,7 +257,7 @@ class Model:
         sent = self.runs(tool, "call", "undo")
         settled = self.moves.get(Move("settle", tool), FALSE)
         if kind == "sent":
-            return either(now, both(sent, either(self.done, self.unknown)))
+            return either(now, both(sent, either(self.done, self.unknown)), self.runs(tool, "undo"))
         if kind == "doubt":
             remains = both(now, -both(settled, self.last_doubt))
             return both(stays, either(remains, both(sent, self.unknown)))
@@ -267,7 +267,9 @@ class Model:
         if undo and undo.tool in self.tools:
             self.include(undo.tool)
             ends = (Move("undo", undo.tool, tool), Move("settle", undo.tool))
-            undone = both(either(*(self.moves.get(x, FALSE) for x in ends)), self.done, self.last)
+            # Writes may share an undo, so each has its own say on whether a call is left.
+            last = self.circuit.fresh()
+            undone = both(either(*(self.moves.get(x, FALSE) for x in ends)), self.done, last)
         return both(stays, either(both(now, -undone), both(either(sent, settled), self.done)))
 
     def _brought(self) -> int:

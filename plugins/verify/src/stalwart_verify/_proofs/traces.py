@@ -18,7 +18,7 @@ from .unrolling import Frame, sequences
 from .values import is_path, replaced
 from .world import Want, World
 
-_MOST_TRIES = 24
+_MOST_TRIES = 16
 _SENDS = ("call", "undo", "read")
 
 

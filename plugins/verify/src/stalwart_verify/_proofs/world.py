@@ -23,7 +23,7 @@ from .values import replaced
 #: A condition, and the truths that will do. None is undecided.
 Want = tuple[Node, Collection[bool | None]]
 
-_MOST_CHANGES = 1500
+_MOST_CHANGES = 800
 _DAYS = (0, -1, 1, -45, 45, -4000, 4000)
 _STOCK: list[Any] = [1, 0, "other", True, False, None, [], 10**6, -1, ""]
 _STOCK += [(NOW + timedelta(days=days)).isoformat() for days in _DAYS]

@@ -1,0 +1,1 @@
+"""`stalwart mcp`: verify as an MCP server, for a coding assistant."""

@@ -1,0 +1,128 @@
+"""One job of the server: JSON on standard input, and JSON on standard output."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from stalwart_agents import AgentFile, AgentFileError, StalwartError, UsageError, load
+from stalwart_agents.plugin import from_json, to_json
+
+from .._codes import near
+from . import measuring
+
+
+class Job:
+    def __init__(self, root: str, connect: bool) -> None:
+        self.root, self.connect = Path(root), connect
+        #: The name of a draft's temporary file -> the name that it stands for.
+        self.drafts: dict[str, str] = {}
+
+    def within(self, name: str) -> Path:
+        path = (self.root / name).resolve()
+        if not path.is_relative_to(self.root):
+            raise UsageError(f"{name} is outside {self.root}; start stalwart mcp with --root")
+        return path.relative_to(self.root)
+
+    @contextlib.contextmanager
+    def saved(self, name: str, text: str | None) -> Iterator[Path]:
+        """A draft lies beside the file that it stands for, so that its relative paths hold."""
+        path = self.within(name)
+        if text is None:
+            yield path
+            return
+        handle, draft = tempfile.mkstemp(".yaml", ".draft-", path if path.is_dir() else path.parent)
+        self.drafts[Path(draft).name] = "agent.yaml" if path.is_dir() else path.name
+        try:
+            with open(handle, "w", encoding="utf-8") as file:
+                file.write(text)
+            yield Path(os.path.relpath(draft))
+        finally:
+            os.unlink(draft)
+
+    def loaded(self, path: Path, **keys: Any) -> tuple[AgentFile, bool]:
+        """The file, and whether all of its tools are known."""
+        file = load(path, self.connect, **keys)
+        file.close()
+        return file, self.connect or not file.unlisted
+
+    def whole(self, path: Path, **keys: Any) -> AgentFile:
+        file, listed = self.loaded(path, **keys)
+        if not listed:
+            raise UsageError(
+                "the tools of its MCP sources are not known, so nothing was checked. Start "
+                "stalwart mcp with --connect, or run stalwart verify."
+            )
+        return file
+
+    def validate(self, path: str, text: str | None) -> dict[str, Any]:
+        with self.saved(path, text) as saved:
+            try:
+                file, listed = self.loaded(saved)
+            except AgentFileError as error:
+                problems = [
+                    {"place": x.place and str(near(x.place)), "cause": x.cause, "remedy": x.remedy}
+                    for x in error.problems
+                ]
+                return {"valid": False, "problems": problems}
+        unlisted = ["The tools of its MCP sources were not listed, so their names are unchecked."]
+        return {
+            "valid": True,
+            "digest": file.catalogue.digest if listed else None,
+            "agents": {name: list(agent.tools) for name, agent in file.agents.items()},
+            "warnings": [*map(str, file.warnings), *unlisted * (not listed)],
+        }
+
+    def verify(self, path: str, text: str | None, replay: bool) -> dict[str, Any]:
+        from .._formats import data
+        from .._report import examine
+
+        with self.saved(path, text) as saved:
+            file = self.whole(saved)
+        return data(examine(file.catalogue, file.folder, replay=replay))
+
+    def measure(
+        self,
+        calls: list[Any] | None,
+        log: str | None,
+        rules: list[Any] | None,
+        rulebook: str | None,
+        writes: list[str] | None,
+        agent_file: str | None,
+    ) -> dict[str, Any]:
+        if (calls is None) == (log is None):
+            raise UsageError("give one of calls and log")
+        if (agent_file and writes) or not (rules or rulebook or agent_file):
+            raise UsageError("give rules or a rulebook, with writes or with an agent_file")
+        logged = measuring.calls_in(measuring.entries(self.within(log)) if log else calls or [])
+        keys: dict[str, Any] = {}
+        if rules or rulebook:  # in place of the file's
+            book = [str(self.root / self.within(rulebook))] if rulebook else []
+            keys = {"rules": rules or [], "rulebook": book}
+        if agent_file:
+            return measuring.measure(self.whole(self.within(agent_file), **keys).catalogue, logged)
+        return measuring.measure(measuring.inferred(logged, writes or [], keys), logged)
+
+
+def main() -> None:
+    given = from_json(sys.stdin.buffer.read())
+    answer = os.fdopen(os.dup(1), "w", encoding="utf-8")
+    os.dup2(2, 1)  # whatever the project's modules print
+    job = Job(given.pop("root"), given.pop("connect"))
+    try:
+        text = to_json(getattr(job, given.pop("job"))(**given))
+    except (StalwartError, OSError) as error:
+        text = to_json({"error": str(error)})
+    for draft, name in job.drafts.items():
+        text = text.replace(draft, to_json(name)[1:-1])
+    with answer:
+        answer.write(text)
+
+
+if __name__ == "__main__":
+    main()

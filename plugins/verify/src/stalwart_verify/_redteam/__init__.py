@@ -1,0 +1,1 @@
+"""Seeded attacks on a catalogue, in this process, with stubs for tools."""

@@ -1,0 +1,228 @@
+"""Drives the real runtime at random, and asks the model whether it allows each step taken.
+
+The model is given all that happened: the state before and after, the caller, the approvals, the
+outcome, and the truth of every test in every condition. Any step that it forbids is a fault.
+"""
+
+import contextlib
+import logging
+import random
+from collections import Counter
+from datetime import UTC, datetime, timedelta
+
+from pysat.solvers import Solver
+
+from stalwart_agents import Agent, Call, OutcomeUnknown, StalwartError, ToolSaid
+from stalwart_agents.journal import Thread, fold
+from stalwart_agents.plugin import Condition, State, Undecided
+from stalwart_agents.policy import Scope, marks_on
+from stalwart_verify._proofs.goals import statements
+from stalwart_verify._proofs.model import Model, Move, in_use
+from support import verify_random
+from support.verify_files import declared
+
+USER = "ana"
+
+
+class Clock:
+    time = datetime(2030, 1, 7, 12, tzinfo=UTC)
+
+    def now(self):
+        return self.time
+
+    def sleep(self, seconds):
+        self.time += timedelta(seconds=seconds)
+
+
+def drive(catalogue, chance, turns):
+    """The journal of a random thread, and the ids of the calls that reached a tool."""
+    sent, runs, names = set(), [], list(catalogue.tools)
+
+    def tools(name, arguments, context):
+        sent.add(context.call_id)
+        if (roll := chance.random()) < 0.2:
+            raise (ToolSaid if roll < 0.08 else OutcomeUnknown)("no")
+        return verify_random.result(chance)
+
+    def call(agent=None):
+        """Mostly one that the gate would not refuse, so that a thread gets somewhere."""
+        for _ in range(6):
+            one = Call(chance.choice(names), verify_random.arguments(chance), agent=agent)
+            verdict = desk.explain(one.tool, one.arguments, agent=agent, **given)
+            if verdict.effect != "refuse" or verdict.reasons[0].code[:4] == "rule":
+                break
+        return one
+
+    def model(messages):
+        if (roll := chance.random()) < 0.3:
+            return "Done."
+        if roll < 0.42:
+            return Call(chance.choice("bc"), {"instruction": "go on"})
+        return [call() for _ in range(chance.choice([1, 1, 2]))]
+
+    def operator():
+        return chance.choice([None, None, "fin", "law", "both"])
+
+    with Agent.rehearsal(catalogue, tools, model=model, clock=Clock()) as desk:
+        for _ in range(turns):
+            roll, waits = chance.random(), desk.pending(USER)
+            given = {"user": USER, "context": {"tier": chance.choice([5, 501, "a"])}}
+            with contextlib.suppress(StalwartError):
+                if waits and chance.random() < 0.75:
+                    wait = chance.choice(waits)
+                    decision = chance.choice([wait.decisions[0]] * 4 + wait.decisions)
+                    edits = decision == "approve" and chance.random() < 0.15
+                    edited = verify_random.arguments(chance) if edits else None
+                    who = operator() if wait.by == "user" else operator() or "both"
+                    desk.confirm(USER, decision, id=wait.id, operator=who, arguments=edited)
+                elif roll < 0.25:
+                    runs.append(desk.chat("go", **given).run)
+                elif roll < 0.72:
+                    one = call(chance.choice("abc"))
+                    runs.append(desk.call(one.tool, one.arguments, agent=one.agent, **given).run)
+                elif roll < 0.94:
+                    run = chance.choice([None, None, *runs[-2:]])
+                    desk.rollback(USER, run=run, operator=operator())
+                elif roll < 0.97:
+                    desk.start("go", payload={"text": "a"}, **given)
+                else:
+                    desk.clear(USER)
+        return desk.events(USER), sent
+
+
+class Records:
+    """The names of a real call's conditions, with those that the model gives to records."""
+
+    def __init__(self, scope, records):
+        self.scope, self.records, self.zone, self.ran = scope, records, scope.zone, scope.ran
+
+    def value(self, name):
+        if name not in self.records:
+            return self.scope.value(name)
+        found = self.scope.record(self.records[name])
+        if not found or not found[1].gives_facts:
+            raise Undecided("fact", name)
+        return found[1].result
+
+
+class Audit:
+    def __init__(self, catalogue):
+        self.catalogue = catalogue
+        self.model = Model(catalogue, in_use(catalogue))
+        self.goals = {one: one.broken(self.model) for one in statements(catalogue)}
+        for name in self.model.tools:  # every bit, and not only those that matter here
+            for kind in ("stands", "doubt", "seen", "sent"):
+                self.model.bit(kind, name)
+        self.model.bit("outside")
+        self.model.close()
+        self.faults, self.steps, self.broken, self.effects = [], Counter(), set(), set()
+
+    def state(self, thread):
+        def holds(kind, tool):
+            if kind == "doubt":
+                return any(c.tool == tool and c.epoch == thread.epoch for c in thread.in_doubt())
+            if kind == "seen":
+                calls = thread.index.get((tool,), ())
+                return any(call.status in ("done", "undone", "left") for call in calls)
+            if kind == "stands":
+                return thread.succeeded(tool, {})
+            return tool in self.effects if kind == "sent" else thread.outside
+
+        return {name: holds(*name.partition(":")[::2]) for name in self.model.bits}
+
+    def sending(self, thread, call, event, approvers):
+        """The move of a call that the gate has just let through, and all that is known of it."""
+        model, run = self.model, call.run
+        state = State(*thread.address, run.context, "en", thread, {}, {}, run.rung)
+        values = model.values[call.tool]
+        names = Records(Scope(self.catalogue, state, call.call, event.at), values.records)
+        known = {
+            model.agent[call.agent]: True,
+            model.marked: not (call.undoes or call.own) and "outside" in marks_on(call.call),
+            model.asked: bool(call.operator),
+            model.person: bool(approvers),
+            model.operator: any(approvers),
+        }
+        for role, literal in model.role.items():
+            known[literal] = not set(approvers).isdisjoint(self.catalogue.operators[role])
+        for node, truth in values.atoms.values():
+            found = Condition(node).test(names)
+            known |= {truth.yes: found is True, truth.no: found is False}
+        kind = "undo" if call.undoes else "read" if call.own else "call"
+        return Move(kind, call.tool, thread.calls[call.undoes].tool if call.undoes else ""), known
+
+    def follow(self, events, sent):
+        if not events:
+            return
+        thread, approvers, under_way = Thread(events[0].address), {}, {}
+        passing = {e.data["call"]: e for e in events if e.kind == "verdict"}
+        before = self.state(thread)
+        with Solver(name="glucose4", bootstrap_with=self.model.circuit.clauses) as solver:
+            for event in events:
+                data, move, known = event.data, None, {}
+                call = thread.calls.get(data.get("call"))
+                fold(thread, [event])
+                if event.kind == "call":
+                    # An edit is approved by its editor alone.
+                    approvers[data["call"]] = approvers.get(data.get("edits"), [])[-1:]
+                    steered = data["proposer"] == "model" and "edits" not in data
+                    if steered and thread.outside and "outside" not in data.get("marks", ()):
+                        self.faults.append(f"event {event.seq}: a model's call has no mark")
+                elif event.kind == "decision" and data["decision"] == "approve":
+                    approvers[call.id].append(data.get("operator"))
+                elif event.kind == "verdict" and call.id in sent and passing[call.id] is event:
+                    under_way[call.id] = self.sending(thread, call, event, approvers[call.id])
+                elif event.kind == "outcome" and call.id in sent:
+                    move, known = self.ending(thread, call, under_way.pop(call.id, None))
+                elif event.kind == "cleared":
+                    move = Move("clear")
+                if under_way:
+                    continue
+                after = self.state(thread)
+                if move or after != before:
+                    self.step(solver, event, move or Move("arrive"), known, before, after)
+                before = after
+
+    def ending(self, thread, call, started):
+        # A call from before a clear leaves no trace in the thread, like one that failed.
+        status = call.status if call.epoch == thread.epoch else "failed"
+        outcome = {self.model.done: status == "done", self.model.unknown: status == "unknown"}
+        if started:
+            if not call.own and (status != "failed" or call.undoes):
+                self.effects.add(call.tool)
+            return started[0], started[1] | outcome
+        if status == "unknown" or call.epoch != thread.epoch:
+            return None, {}
+        return Move("settle", call.tool), outcome
+
+    def step(self, solver, event, move, known, before, after):
+        model = self.model
+        self.steps[move.kind] += 1
+        if move.kind == "settle" and after["outside"] != before["outside"]:
+            middle = {**before, "outside": True}
+            self.step(solver, event, Move("arrive"), {}, before, middle)
+            before = middle
+        facts = [(model.valid, True), (model.moves.get(move, -1), True), *known.items()]
+        facts += [(model.bits[name], value) for name, value in before.items()]
+        facts += [(model.next[name], value) for name, value in after.items()]
+        if not solver.solve([literal if value else -literal for literal, value in facts]):
+            self.faults.append(f"event {event.seq}: the model forbids {move}")
+            return
+        chosen = set(solver.get_model())
+        self.broken |= {one.text for one, literal in self.goals.items() if literal in chosen}
+
+
+def audit(seed, turns=18, claims=0):
+    """One random catalogue, with one random thread."""
+    chance = random.Random(seed)
+    keys = verify_random.declaration(chance)
+    keys["claims"] = [verify_random.claim(chance, keys) for _ in range(claims)]
+    catalogue = declared(keys)
+    found = Audit(catalogue)
+    log = logging.getLogger("stalwart")
+    was, log.disabled = log.disabled, True
+    try:
+        found.follow(*drive(catalogue, chance, turns))
+    finally:
+        log.disabled = was
+    return found
