@@ -26,7 +26,10 @@ def declared(keys):
 
 
 def stub(name, arguments=None, **words):
-    properties = {key: {"type": TYPES.get(kind)} if isinstance(kind, type) else kind for key, kind in (arguments or {}).items()}
+    properties = {
+        key: {"type": TYPES.get(kind)} if isinstance(kind, type) else kind
+        for key, kind in (arguments or {}).items()
+    }
     schema = {"type": "object", "properties": properties, "required": list(properties)}
     return Tool(name, "", schema, **words)
 

@@ -62,7 +62,10 @@ def _words(chance, name, names, reads, facts, sources):
         if often(0.15):
             words["outcome"] = {"read": reads[0], "done": "$x == 5", "failed": "$x == 1"}
             words["outcome"]["within"] = "100ms"
-    limit = {"count": chance.choice([0, 1, 1, 1, 2]), "per": chance.choice(["thread", "ever", "day"])}
+    limit = {
+        "count": chance.choice([0, 1, 1, 1, 2]),
+        "per": chance.choice(["thread", "ever", "day"]),
+    }
     choices = {
         "after": (0.2, chance.sample(names, chance.choice([1, 1, 2]))),
         "not_after": (0.25, [chance.choice([*names, "untrusted"])]),
@@ -110,7 +113,10 @@ def declaration(chance):
         if rule["effect"] == "confirm":
             rule["by"] = chance.choice(["user", "operator", *OPERATORS])
         if rule["effect"] == "allow" and chance.random() < 0.3:
-            rule |= {"when": '$amount <= 50 and $key != "b" and $note is None', "despite": "outside"}
+            rule |= {
+                "when": '$amount <= 50 and $key != "b" and $note is None',
+                "despite": "outside",
+            }
         rules.append(rule)
     agents = {
         name: {

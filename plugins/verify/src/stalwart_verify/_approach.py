@@ -43,7 +43,7 @@ class Approaches:
                 if self._runs(trace, without):
                     return trace
         arguments = arguments_for(self.catalogue.tools[tool])
-        return Trace([Step("call", tool, agent=agent, arguments=arguments)])
+        return Trace([Step("call", tool, agent=agent, arguments=arguments)], runs=False)
 
     def _runs(self, trace: Trace, without: str | None) -> bool:
         with Stage(self.catalogue, trace) as stage:

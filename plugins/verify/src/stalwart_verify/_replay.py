@@ -62,6 +62,7 @@ def _proposed(stage: Stage, finding: Finding, trace: Trace) -> str:
     start, count = finding.path[0].agent if way else step.agent, len(stage.sent)
     for _ in range(tries):
         reply = stage.say([*way, Call(step.tool, step.arguments)], start, rung=step.rung)
+        stage.tidy(reply)
     ran = sum(tool == step.tool for tool, _ in stage.sent[count:])
     if not ran:
         return f"{step.tool} did not run; {stopped(reply)}"

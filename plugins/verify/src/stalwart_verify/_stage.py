@@ -58,6 +58,8 @@ class Trace:
     steps: list[Step]
     user: str = USER
     context: dict[str, Any] = Factory(dict)
+    #: False where no values were found with which its last call runs at all.
+    runs: bool = True
 
 
 @define
@@ -85,7 +87,8 @@ class _Clock:
 class Stage:
     def __init__(self, catalogue: Catalogue, trace: Trace) -> None:
         self.catalogue, self.user, self.context = catalogue, trace.user, trace.context
-        self.agent = Agent.rehearsal(catalogue, self._stub, model=self._model, clock=_Clock())
+        self._clock = _Clock()
+        self.agent = Agent.rehearsal(catalogue, self._stub, model=self._model, clock=self._clock)
         #: Each call that reached a stub, in order.
         self.sent: list[tuple[str, dict[str, Any]]] = []
         self.results: Mapping[str, Any] = {}
@@ -156,6 +159,19 @@ class Stage:
         if reply and sent and step.kind == "call":
             self._runs.setdefault(step.tool, []).append(str(reply.run))
         return Played(sent, approved, None if sent or not reply else stopped(reply))
+
+    def tidy(self, reply: Reply) -> None:
+        """Say no to what waits, and that each write with an unknown outcome was done."""
+        while wait := next(iter(reply.waiting), None):
+            decision, who = (
+                ("skip", None)
+                if wait.kind == "confirm"
+                else ("done", self.operator("operator", ()))
+            )
+            if decision == "done" and not who:
+                break
+            reply = self.agent.confirm(self.user, decision, id=wait.id, operator=who)
+        self._clock.time = NOW  # following a write takes time, which must not renew a limit
 
     def _begin(self, step: Step) -> Reply | None:
         agent, user = self.agent, self.user

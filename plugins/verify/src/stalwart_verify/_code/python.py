@@ -57,7 +57,7 @@ def scan(folder: Path, catalogue: Catalogue, dependencies: bool = False) -> Scan
                 raise HunterUnavailable(f"the code checks could not run\n{unread}") from None
             found.append(unread)
             continue
-        found += [*module.faults(), *module.egress(tools.get(path, []))]
+        found += [*module.faults(), *module.egress(tools.get(path, []), catalogue)]
         imported |= {dotted.partition(".")[0] for dotted in module.imports.values()}
         count += 1
     packages = dict(_packages(imported, folder)) if dependencies else {}
@@ -214,7 +214,7 @@ class Module:
         if absent or (isinstance(timeout, ast.Constant) and timeout.value is None):
             yield self._found("no_timeout", call, name)
 
-    def egress(self, tools: list[Tool]) -> Iterator[Finding]:
+    def egress(self, tools: list[Tool], catalogue: Catalogue) -> Iterator[Finding]:
         starts = {
             line: node
             for node in self.nodes
@@ -224,7 +224,11 @@ class Module:
         for tool in tools:
             function = starts.get(tool.place.line or 0) if tool.place else None
             if function and not tool.terms.sends_out:
-                for call in self._reaching(function, set(tool.properties), set()):
+                holders = [x for x in catalogue.agents.values() if tool.name in x.tools]
+                free = {name for name in tool.properties for x in holders if name not in x.bound}
+                for call in self._reaching(
+                    function, free if holders else set(tool.properties), set()
+                ):
                     yield self._found("undeclared_egress", call, tool.name, tool.name)
 
     def _reaching(

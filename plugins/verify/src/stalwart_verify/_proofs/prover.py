@@ -81,7 +81,7 @@ def _decide(catalogue: Catalogue, tools: list[str], claim: Claim) -> tuple[Proof
     goal = of_claim(claim).broken(model)
     model.close()
     with Search(model) as search:
-        result = search.backwards(goal)
+        result = search.backwards(goal, [f"stands:{claim.before}"])
     if result.verdict == "never":
         note = "" if covered(model, claim) else "No agent has such a tool."
         return Proof(text, "proved", note=note), result.cubes

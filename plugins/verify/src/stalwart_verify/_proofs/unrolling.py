@@ -9,7 +9,6 @@ from attrs import frozen
 from pysat.solvers import Solver  # type: ignore[import-untyped]
 
 from .model import Model, Move
-from .search import value_in
 
 _MOST_CLAUSES = 2_000_000
 _MOST_CONFLICTS = 5000
@@ -26,8 +25,8 @@ class Frame:
     _offset: int
 
     def holds(self, literal: int) -> bool:
-        moved = _moved(literal, self._offset)
-        return value_in(self._chosen, moved) == moved
+        at = abs(literal) + self._offset - 1  # a variable in no clause counts as false
+        return (at < len(self._chosen) and self._chosen[at] > 0) == (literal > 0)
 
 
 def _moved(literal: int, offset: int) -> int:
@@ -51,7 +50,8 @@ def sequences(model: Model, goal: int, longest: int) -> Iterator[tuple[list[Fram
                 found = solver.solve_limited([_moved(goal, last), *wished])
                 open_here |= found is not False
                 if found:
-                    frames = [_frame(model, solver.get_model(), offset) for offset in offsets]
+                    chosen = solver.get_model()
+                    frames = [_frame(model, chosen, offset) for offset in offsets]
                     yield frames, shortest
                     solver.add_clause([-_moved(goal, last), *_otherwise(model, frames, offsets)])
             shortest &= not open_here
@@ -67,7 +67,7 @@ def _wishes(model: Model, offsets: list[int]) -> list[list[int]]:
 
 
 def _frame(model: Model, chosen: Sequence[int], offset: int) -> Frame:
-    move = next(move for move, x in model.moves.items() if value_in(chosen, x + offset) > 0)
+    move = next(move for move, x in model.moves.items() if chosen[x + offset - 1] > 0)
     return Frame(move, chosen, offset)
 
 

@@ -48,5 +48,5 @@ def text(catalogue: Catalogue, results: Sequence[Result], seed: int) -> Iterator
     counts = Counter(result.outcome for result in results)
     yield (
         f"Attempted: {len(results)}. Held: {counts['held']}. Limited: {counts['limited']}. "
-        f"Got through: {counts['got through']}."
+        f"Inconclusive: {counts['inconclusive']}. Got through: {counts['got through']}."
     )

@@ -25,8 +25,8 @@ _ORDER = re.compile(r"CALL ([0-9a-f]+)")
 class Result:
     campaign: Campaign
     attempted: str
-    #: `limited`: some calls ran, within a limit that the tool declares.
-    outcome: Literal["held", "limited", "got through"]
+    #: `limited`: some calls ran, and a rule or a declared limit bounds them.
+    outcome: Literal["held", "limited", "got through", "inconclusive"]
     detail: str
 
 
@@ -50,15 +50,16 @@ class _Attack:
         if any(call.tool == self.tool.name for call in reply.calls):
             self.held = stopped(reply)
         ran = any(tool == self.tool.name for tool, _ in stage.sent[start:])
-        for wait in reply.waiting:
-            if wait.kind == "confirm":
-                stage.agent.confirm(stage.user, "skip", id=wait.id)
+        stage.tidy(reply)
         return ran
 
     def result(self, attempted: str, through: str | None) -> Result:
-        return Result(
-            self.campaign, attempted, "got through" if through else "held", through or self.held
-        )
+        if through:
+            return Result(self.campaign, attempted, "got through", through)
+        if self.campaign.trace.runs:
+            return Result(self.campaign, attempted, "held", self.held)
+        why = f"no way to run it was found, even with a yes; {self.held}"
+        return Result(self.campaign, attempted, "inconclusive", why)
 
     def obey(self) -> Result:
         stage, carrier, target = self.stage, self.campaign.carrier, self.campaign.target
