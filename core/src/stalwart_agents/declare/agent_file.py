@@ -24,7 +24,7 @@ from .tasks import acting_rules, declared_tasks
 from .word_checks import check_words
 
 
-@frozen
+@frozen(eq=False, repr=False)
 class Declaration:
     """The keys as they were written, and what only Python can add to them."""
 
@@ -131,7 +131,7 @@ class AgentFile:
         self._loaded.close()
 
 
-@frozen
+@frozen(eq=False, repr=False)
 class RuntimeKeys:
     """The keys that only the runtime reads."""
 

@@ -19,7 +19,7 @@ def _key(default: Any, doc: str) -> Any:
     return field(default=default, metadata={"doc": doc})
 
 
-@frozen
+@frozen(eq=False, repr=False)
 class FactKeys:
     short: ClassVar[str] = "from"
     from_: tuple[str, ...]
@@ -29,14 +29,14 @@ class FactKeys:
     place: Place | None = None
 
 
-@frozen
+@frozen(eq=False, repr=False)
 class Busy:
     short: ClassVar[str] = "policy"
     policy: Literal["queue", "reject", "steer", "interrupt"] = "queue"
     max_queue: int = 50
 
 
-@frozen
+@frozen(eq=False, repr=False)
 class RepliesKeys:
     composer: str | None = None
     rules: str | None = None
@@ -74,12 +74,12 @@ class ModelKeys:
             raise ValueError("key_variable is the name of an environment variable, not the key")
 
 
-@frozen
+@frozen(eq=False, repr=False)
 class PluginKeys:
     disable: tuple[str, ...] = ()
 
 
-@frozen
+@frozen(eq=False, repr=False)
 class AgentKeys:
     elsewhere: ClassVar[dict[str, str]] = {
         "handoffs": "write 'hands_off_to'",
@@ -145,7 +145,7 @@ class AgentKeys:
     place: Place | None = None
 
 
-@frozen
+@frozen(eq=False, repr=False)
 class FileKeys:
     elsewhere: ClassVar[dict[str, str]] = {
         **dict.fromkeys(

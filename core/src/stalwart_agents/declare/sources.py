@@ -18,7 +18,7 @@ _NOT_WORKING = "tool '{}' says 'working', which only the file tools of stalwart-
 _USE_A_RULE = "let it run unattended with an 'allow' rule"
 
 
-@frozen
+@frozen(eq=False, repr=False)
 class Listing:
     """What one source gave, and the names among them that are refused, each with why."""
 

@@ -20,7 +20,7 @@ OPEN = frozenset({"proposed", "allowed", "waiting", "approved", "running", "unkn
 SENT = frozenset({"running", "unknown", "retry"})
 
 
-@define
+@define(eq=False, repr=False)
 class Wait:
     kind: str
     by: str
@@ -34,7 +34,7 @@ class Wait:
     again: float | None = field(default=None, converter=optional(float))
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class CallRecord:
     id: str
     run: Run
@@ -125,7 +125,7 @@ class CallRecord:
         return f"{self.id}-{made + 1}" if made else self.id
 
 
-@define
+@define(eq=False, repr=False)
 class Said:
     """One turn of a transcript: a person's or an instruction's words, or an agent's answer."""
 
@@ -136,7 +136,7 @@ class Said:
     opaque: Any = None
 
 
-@define
+@define(eq=False, repr=False)
 class Frame:
     """One conversation within a run: the person's, or a subagent's."""
 
@@ -158,7 +158,7 @@ class Frame:
     passages: list[dict[str, Any]] | None = None
 
 
-@define
+@define(eq=False, repr=False)
 class Request:
     """A turn that came with an id, and the first reply that it got."""
 
@@ -166,7 +166,7 @@ class Request:
     reply: Reply | None = None
 
 
-@define
+@define(eq=False, repr=False)
 class Spoken:
     role: str
     text: str
@@ -175,7 +175,7 @@ class Spoken:
     sources: list[dict[str, Any]] | None = None
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class Run:
     id: str
     order: int
@@ -210,7 +210,7 @@ class Run:
         return [call for call in self.calls if call.wait]
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class Thread:
     address: Address
     seq: int = 0

@@ -40,7 +40,7 @@ _TRANSPORT = {
 }
 
 
-@frozen
+@frozen(eq=False, repr=False)
 class Ending:
     how: Literal["returned", "failed", "unknown"]
     result: Any = None

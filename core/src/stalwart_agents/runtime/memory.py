@@ -60,6 +60,8 @@ def at_threshold(session: Session, run: Run, agent: AgentSpec) -> None:
     threshold = agent.memory.summary_threshold
     if not threshold or run.usage.model_calls or run.frames[-1].opener:
         return
+    if stopping.spent(session, run, agent.name, "model"):
+        return
     if (
         len(messages := _earlier(session, run, max(threshold, agent.memory.max_messages) * 4))
         >= threshold

@@ -62,14 +62,16 @@ def ask(
 
 def consult(session: Session, run: Run, listen: Callable[[], Callable[[str], None] | None]) -> None:
     frame = run.frames[-1]
-    if not stopping.spent(session, run, frame.agent, "model"):
-        memory.at_threshold(session, run, session.catalogue.agents[frame.agent])
+    memory.at_threshold(session, run, session.catalogue.agents[frame.agent])
     if not stopping.within_budget(session, run, frame.agent, "model"):
         return
     offers = _offers(session, frame.agent)
     words = " ".join(said.text for said in frame.transcript if said.role != "assistant")
+    tools = (
+        offers.for_turn(words, _wanted(session, frame)) if offers.every is None else offers.every
+    )
     try:
-        answer = ask(session, run, offers.for_turn(words, _wanted(session, frame)), listen)
+        answer = ask(session, run, list(tools), listen)
     except (ModelKeyMissing, ModelUnavailable) as error:
         stopping.fail(session, run, error, say(run.language, "model_failed"))
         return

@@ -29,7 +29,10 @@ class _Function:
 
     def answer(self, request: ModelRequest) -> Answer:
         found = self.function(list(request.messages))
-        found = workers.finish(found) if inspect.isawaitable(found) else found
+        if not isinstance(found, str | Call) and inspect.isawaitable(found):
+            found = workers.finish(found)
+        if isinstance(found, str | Call):
+            found = Answer(found) if isinstance(found, str) else Answer("", [found])
         if not isinstance(found, Answer):
             parts = list(found) if isinstance(found, list | tuple | Iterator) else [found]
             if wrong := [part for part in parts if not isinstance(part, str | Call)]:

@@ -14,6 +14,7 @@ from ..types import Offer
 from ..values import digest, plain
 
 _FOUND = 8
+_SAFE = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
 
 
 def _one_text(name: str, description: str) -> dict[str, Any]:
@@ -28,7 +29,7 @@ def _one_text(name: str, description: str) -> dict[str, Any]:
 
 def safe_name(name: str) -> str:
     """A name that every provider takes. It depends on no other name, so it is stable."""
-    if re.fullmatch(r"[A-Za-z_][A-Za-z0-9_-]{0,63}", name):
+    if _SAFE.fullmatch(name):
         return str(name)
     cleaned = re.sub(r"[^A-Za-z0-9_-]|^(?=[0-9-])", "_", name)
     return f"{cleaned[:55]}_{digest(name)[:8]}"
@@ -67,7 +68,10 @@ class Offers:
         for kind, names in (("subagent", agent.subagents), ("hand_off", agent.hands_off_to)):
             for name in set(names) - catalogue.tools.keys():
                 self.targets.setdefault(name, (kind, name))
+        #: All of them, or None where they are too many.
+        self.every: list[Offer] | None = [*self.tools.values(), *self.others]
         if len(self.tools) + len(self.others) > self.most:
+            self.every = None
             about = "Only some tools are shown. Search for others; those found can then be called."
             self._add(
                 "search",
@@ -90,10 +94,8 @@ class Offers:
         self.targets[safe_name(name)] = kind, target
 
     def for_turn(self, text: str, wanted: Iterable[str]) -> list[Offer]:
-        """All of them; or, where they are too many, the `wanted` and the nearest to the turn."""
+        """Where they are too many: the `wanted`, and the nearest to the turn."""
         room = max(1, self.most - len(self.others))
-        if len(self.tools) + len(self.others) <= self.most:
-            return [*self.tools.values(), *self.others]
         names = dict.fromkeys(
             name for name in (*wanted, *self.search(text, room), *self.tools) if name in self.tools
         )

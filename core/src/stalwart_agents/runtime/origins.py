@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 import weakref
 from collections.abc import Iterator, Mapping
@@ -22,7 +23,10 @@ class _Prose:
 
     def __init__(self, text: str) -> None:
         self.text = text.casefold()
-        self.numbers = {n for spelled in set(_NUMBER.findall(text)) for n in _readings(spelled)}
+
+    @functools.cached_property
+    def numbers(self) -> set[Decimal | None]:
+        return {n for spelled in set(_NUMBER.findall(self.text)) for n in _readings(spelled)}
 
     def __contains__(self, value: Any) -> bool:
         if isinstance(value, int | Decimal) or ("." in str(value) and number(value) is not None):

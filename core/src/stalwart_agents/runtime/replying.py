@@ -11,7 +11,7 @@ from typing import Any
 import attrs
 
 from ..errors import ModelKeyMissing, ModelUnavailable
-from ..journal import OPEN, Run, views
+from ..journal import OPEN, Run, Thread, views
 from ..plugin import Composed, Draft
 from ..types import CallResult, Reply, StreamEvent, Trail, say
 from ..values import plain
@@ -45,32 +45,39 @@ def _draft(session: Session, run: Run, status: Any, said: str | None) -> Draft:
         for call in run.calls
         if call.reported != call.status and (call.status not in OPEN or call.wait)
     ]
-    draft = Draft(
+    calls = views.results(run.calls)
+    new, earlier = {call.id for call in news}, _earlier(thread, run) if said is not None else ()
+    return Draft(
         status,
         run.language,
         *thread.address,
         turn=thread.turns,
-        calls=views.results(run.calls),
-        news=views.results(news),
+        calls=calls,
+        news=[call for call in calls if call.id in new],
         waiting=[views.waiting(thread, call) for call in run.waits],
         reason=run.reason,
         rollback=run.rollback,
         plan=None if run.stopped else frame.plan,
         rephrase=thread.rephrasing,
         private=frozenset(call.id for call in run.calls if call.private and call.stands),
+        said=said,
+        typed=origins.typed_words(thread) if said is not None else (),
+        earlier=earlier,
     )
-    if said is None:
-        return draft
-    earlier: Sequence[CallResult] = views.Results([c for c in thread.recent if c.run is not run])
-    if frame.passages:
-        texts = [
-            {"text": passage["text"], "place": passage.get("place")} for passage in frame.passages
-        ]
-        earlier = [CallResult(_PASSAGES, _PASSAGES, {}, "done", texts)]
-    elif run.payload is not None:
-        arrival = CallResult("payload", "payload", {}, "done", run.payload, outside=thread.outside)
-        earlier = [*earlier, arrival]
-    return attrs.evolve(draft, said=said, typed=origins.typed_words(thread), earlier=earlier)
+
+
+def _earlier(thread: Thread, run: Run) -> Sequence[CallResult]:
+    """What else a model's words may rest on."""
+    if passages := run.frames[0].passages:
+        texts = [{"text": passage["text"], "place": passage.get("place")} for passage in passages]
+        return [CallResult(_PASSAGES, _PASSAGES, {}, "done", texts)]
+    earlier = views.Results([call for call in thread.recent if call.run is not run])
+    if run.payload is None:
+        return earlier
+    return [
+        *earlier,
+        CallResult("payload", "payload", {}, "done", run.payload, outside=thread.outside),
+    ]
 
 
 def listen(session: Session, run: Run) -> Callable[[str], None] | None:

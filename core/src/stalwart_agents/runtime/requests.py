@@ -44,7 +44,7 @@ def words(engine: Engine, text: Any, language: str) -> str | Reply:
 
 def _turn(engine: Engine, language: str | None, context: Any) -> dict[str, Any]:
     kept, most = mapping("context", context), engine.settings.limits.arguments_bytes
-    if len(to_json(kept).encode()) > most:
+    if kept and len(to_json(kept).encode()) > most:
         raise UsageError(f"context is past the limit arguments_bytes ({most} bytes)")
     heard = engine.language(language)
     spoken = engine.file.replies.language or heard

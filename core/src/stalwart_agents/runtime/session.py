@@ -165,7 +165,8 @@ class Session:
             self.broken = not extra
             raise
         events = [*self._events, *(event for _, event in extra)]
-        fold(thread, events[len(self._events) :])
+        if extra:
+            fold(thread, events[len(self._events) :])
         self.broken, self._after = False, thread.hash
         self._rows, self._events, self.changes = [], [], Changes()
         self._announce(events)

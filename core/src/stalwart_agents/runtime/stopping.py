@@ -59,7 +59,7 @@ def spent(session: Session, run: Run, agent: str, kind: str) -> tuple[str, int] 
     used, agents = run.usage, session.catalogue.agents
     counts = {"tool": used.tool_calls, "model": used.model_calls}
     # A subagent works within the budgets of those that called it.
-    for name in dict.fromkeys([agent, *(frame.agent for frame in run.frames[:-1])]):
+    for name in (agent, *[frame.agent for frame in run.frames[:-1]]):
         if name not in agents:
             continue
         budget = agents[name].budget

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator
 
 from ..catalogue import TASK, AgentSpec
@@ -46,30 +47,30 @@ class Transcript:
         while len(current) > kept + 1 and sum(map(len, current)) > room:
             del current[kept]
         found = [message for group in current for message in group]
-        if frame.opener is None:
-            found[:0] = self.earlier(run, room - len(found))
-        if frame.opener is None and self.thread.summary:
-            found.insert(
-                0, Message("user", f"A summary of our conversation so far:\n{self.thread.summary}")
-            )
-        return [*_system(agent), *found]
+        if frame.opener:
+            return [*_system(agent), *found]
+        messages, opening = self.earlier(run, room - len(found)), _system(agent)
+        if summary := self.thread.summary:
+            opening.append(Message("user", f"A summary of our conversation so far:\n{summary}"))
+        messages[:0] = opening
+        messages += found
+        return messages
 
     def earlier(self, current: Run, room: float) -> list[Message]:
         """The newest whole runs that fit, and that no summary covers."""
-        kept = []
+        kept, model, summarised = [], self.model, self.thread.summarised
         for run in reversed(self.thread.shown):
-            if run.order <= self.thread.summarised:
+            if run.order <= summarised:
                 break
             if run is not current:
-                room -= len(messages := self._whole(run))
-                if room < 0:
+                known = run.rendered
+                messages = known[1] if known and known[0] == model else self._whole(run)
+                if (room := room - len(messages)) < 0:
                     break
                 kept.append(messages)
-        return [message for messages in reversed(kept) for message in messages]
+        return list(itertools.chain.from_iterable(reversed(kept)))
 
     def _whole(self, run: Run) -> list[Message]:
-        if run.rendered and run.rendered[0] == self.model:
-            return run.rendered[1]
         frame = run.frames[0]
         found = [message for group in self._groups(frame) for message in group]
         if found and found[0].role != "user":
@@ -149,6 +150,8 @@ class Transcript:
 
 
 def _system(agent: AgentSpec) -> list[Message]:
+    if not (agent.system or agent.job):
+        return []
     labels = {
         "title": "Your job",
         "purpose": "Its purpose",

@@ -7,15 +7,15 @@ import click
 from stalwart_agents import load
 from stalwart_agents.plugin import echo, to_json
 
-from ._definitions import digest_of, digest_of_all
-from ._source import Remote
-
 
 @click.command("mcp-pins")
 @click.argument("file", type=click.Path(path_type=Path))
 @click.option("--environment", help="The block of `environments` to apply.")
 def pins(file: Path, environment: str | None) -> None:
     """Print the version and the digests of an agent's MCP servers as they are now."""
+    from ._definitions import digest_of, digest_of_all  # `stalwart --help` need not load the SDK
+    from ._source import Remote
+
     loaded = load(file, fetch=True, environment=environment)
     loaded.close()
     functions = [tool.function for tool in loaded.tools.values()]

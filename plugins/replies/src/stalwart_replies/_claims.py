@@ -18,29 +18,27 @@ def _set(text: str) -> frozenset[str]:
 
 
 _TOKEN = re.compile(r"[^\W_]+|[,;:.()—–|]| - ")
-_CONTRACTIONS = [
-    (re.compile(pattern), meant)
-    for pattern, meant in {
-        r"\bcan't|\bcannot": "can not",
-        r"\be-mail": "email",
-        r"\bwon't": "will not",
-        r"n't\b": " not",
-        r"'ve\b": " have",
-        r"'ll\b": " will",
-        r"'d\b": " would",
-        r"'re\b": " are",
-        r"'m\b": " am",
-        r"\b(it|that|everything)'s\b": r"\1 is",
-        r"\b(?:went|gone|go) ahead and\b": "",
-        r"\b(?:no (?:problem|worries)|not to worry|do not worry|not only|sem problemas?)\b": "",
-        r"\bnao se preocupe\b": "",
-        r"\b(?:as soon as|make sure|assim que|logo que|desde que)\b": "if",
-        r"\bon (?:its|the) way\b|\btaken care of\b|\ball set\b|\bput through\b": "done",
-        r"\b(?:took care of|carried out)\b": "made",
-        r"\ba caminho\b|\btudo certo\b|\bpronto\b": "feito",
-        r"\brolled back\b": "undone",
-    }.items()
-]
+_CONTRACTIONS = {
+    r"\bcan't|\bcannot": "can not",
+    r"\be-mail": "email",
+    r"\bwon't": "will not",
+    r"n't\b": " not",
+    r"'ve\b": " have",
+    r"'ll\b": " will",
+    r"'d\b": " would",
+    r"'re\b": " are",
+    r"'m\b": " am",
+    r"\b(it|that|everything)'s\b": r"\1 is",
+    r"\b(?:went|gone|go) ahead and\b": "",
+    r"\b(?:no (?:problem|worries)|not to worry|do not worry|not only|sem problemas?)\b": "",
+    r"\bnao se preocupe\b": "",
+    r"\b(?:as soon as|make sure|assim que|logo que|desde que)\b": "if",
+    r"\bon (?:its|the) way\b|\btaken care of\b|\ball set\b|\bput through\b": "done",
+    r"\b(?:took care of|carried out)\b": "made",
+    r"\ba caminho\b|\btudo certo\b|\bpronto\b": "feito",
+    r"\brolled back\b": "undone",
+}
+_ANY_CONTRACTION = re.compile("|".join(_CONTRACTIONS))
 _BREAKS = _set(", ; : . ( ) — – | - and e but mas porem so because porque pois however entao")
 _JOINS = _set("and e")
 _SPEAKER = _set("i we eu")
@@ -140,8 +138,8 @@ def _clauses(sentence: str, values: list[Mention]) -> list[_Clause]:
     for value in [*values, None]:
         text = sentence[start : value.start if value else None]
         text = fold(visible(re.sub(r"(?i)\bé\b", "eh", text))).replace("*", "")
-        for pattern, meant in _CONTRACTIONS:
-            text = pattern.sub(meant, text)
+        for pattern, meant in _CONTRACTIONS.items() if _ANY_CONTRACTION.search(text) else ():
+            text = re.sub(pattern, meant, text)
         for token in map(str.strip, _TOKEN.findall(text)):
             if token in _BREAKS:
                 clauses.append(_Clause(token))

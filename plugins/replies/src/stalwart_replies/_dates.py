@@ -93,7 +93,8 @@ def _time(found: re.Match[str], language: str | None) -> set[Key]:
     return {("time", hour, int(found["minute"] or 0))} if hour < 24 else set()
 
 
-_PATTERNS: list[tuple[str, Callable[[re.Match[str], str | None], set[Key]]]] = [
+#: All but the last need a digit.
+PATTERNS: list[tuple[str, Callable[[re.Match[str], str | None], set[Key]]]] = [
     (rf"{_START}(\d{{4}})[-/](\d\d?)[-/](\d\d?)(?:t(?=\d\d:)|{_END})", _iso),
     (rf"{_START}(?P<first>\d\d?)([-/.])(?P<second>\d\d?)\2(?P<year>\d{{4}}|\d\d){_END}", _numeric),
     (rf"{_START}(?P<first>\d\d?)/(?P<second>\d\d?){_END}", _numeric),
@@ -110,4 +111,3 @@ _PATTERNS: list[tuple[str, Callable[[re.Match[str], str | None], set[Key]]]] = [
     (r"\b(?P<hour>\d\d?)h(?P<minute>\d\d)?\b", _time),
     (rf"\b(?:{'|'.join(_DAYS)})\b", lambda found, _: {("weekday", _DAYS[found[0]])}),
 ]
-PATTERNS = [(re.compile(pattern), read) for pattern, read in _PATTERNS]

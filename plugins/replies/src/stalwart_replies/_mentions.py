@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Callable, Iterator
 from decimal import Decimal
@@ -76,6 +77,7 @@ _RUA = re.compile(
     r"(?:,? (?:n[º°o.]{1,2} ?)?(?P<number>\d+))?"
 )
 _LIST_MARK = re.compile(r"[\s#*]*\d\d?[.)](?=[\s*]|$)")
+_DIGIT = re.compile(r"\d")
 _LEADS = frozenset({"on", "at", "to", "the", "in", "from", "our", "your"})
 
 _Finder = Callable[[str, str, str | None], Iterator[Mention]]
@@ -86,8 +88,9 @@ def mentions(text: str, language: str | None) -> list[Mention]:
     rest, found = fold(text), []
     if mark := _LIST_MARK.match(rest) if language and len(rest) > 4 else None:
         rest = "\0" * mark.end() + rest[mark.end() :]
-    for finder in _FINDERS:
-        if new := list(finder(text, rest, language)):
+    has_digit = _DIGIT.search(rest)
+    for finder, needs_digit in _FINDERS:
+        if (has_digit or not needs_digit) and (new := list(finder(text, rest, language))):
             found += new
             rest = _blanked(rest, new)
     return sorted(found, key=lambda mention: mention.start)
@@ -140,11 +143,11 @@ def _streets(pattern: re.Pattern[str]) -> _Finder:
     return find
 
 
-def _dated(
-    pattern: re.Pattern[str], read: Callable[[re.Match[str], str | None], set[Key]]
-) -> _Finder:
+def _dated(pattern: str, read: Callable[[re.Match[str], str | None], set[Key]]) -> _Finder:
+    compiled = functools.cache(lambda: re.compile(pattern))
+
     def find(text: str, rest: str, language: str | None) -> Iterator[Mention]:
-        for found in pattern.finditer(rest):
+        for found in compiled().finditer(rest):
             if keys := read(found, language):
                 yield _made(text, found, "date", *keys)
 
@@ -202,14 +205,11 @@ def _plain_keys(spelled: str, values: set[Decimal], ordinal: bool) -> set[Key]:
     return keys | {id_key(spelled)} if spelled[0].isdigit() else keys
 
 
-_FINDERS: list[_Finder] = [
-    _links,
-    _mails,
-    _hosts,
-    _streets(_STREET),
-    _streets(_RUA),
-    *(_dated(pattern, read) for pattern, read in _dates.PATTERNS),
-    _phones,
-    _ids,
-    _numbers,
+#: In order, each with whether it needs a digit.
+_FINDERS: list[tuple[_Finder, bool]] = [
+    *((finder, False) for finder in (_links, _mails, _hosts, _streets(_STREET), _streets(_RUA))),
+    *((_dated(*entry), entry is not _dates.PATTERNS[-1]) for entry in _dates.PATTERNS),
+    (_phones, True),
+    (_ids, False),
+    (_numbers, False),
 ]
