@@ -1,0 +1,89 @@
+"""All that one agent's triggers share."""
+
+from __future__ import annotations
+
+import functools
+import os
+import threading
+from typing import TYPE_CHECKING, Any
+
+from stalwart_agents import Agent, StalwartError
+from stalwart_agents.plugin import scrubbed
+
+from ._channel import Channel
+from ._contract import Hopeless
+from ._declared import Common, declared
+from ._handler import Hooks
+from ._items import Items
+from ._port import Port
+from ._queues import LocalQueue, Queue
+
+if TYPE_CHECKING:
+    from ._triggers import Triggers
+
+_making = threading.RLock()
+
+
+class Hub:
+    def __init__(self, agent: Agent) -> None:
+        plugins = agent.file.plugins
+        self.agent, self.declared = agent, declared(agent.catalogue, plugins)
+        hook = getattr(plugins.hook, "stalwart_task_handler", None)
+        if not (hook and hook.has_spec()):
+            plugins.add_hookspecs(Hooks)
+        self.items = Items(agent, lambda lane, seconds: self.queue.push(lane, seconds))
+        #: Codes, files and the like. One with a `due` is deleted at that time.
+        self.notes = agent.records("triggers.notes")
+        self.failures = agent.records("triggers.failures")
+        #: When each source is next polled, and its last fault.
+        self.sources = agent.records("triggers.sources")
+        #: Set when a waiting run may have news.
+        self.stirred = threading.Event()
+        self._queue: Queue | None = None
+
+    @classmethod
+    def of(cls, agent: Agent) -> Hub:
+        """It is kept on the agent, so that the two are let go of together."""
+        with _making:
+            if "_triggers_hub" not in vars(agent):
+                vars(agent)["_triggers_hub"] = cls(agent)
+            found: Hub = vars(agent)["_triggers_hub"]
+            return found
+
+    @functools.cached_property
+    def face(self) -> Triggers:
+        from ._triggers import Triggers
+
+        return Triggers(self.agent)
+
+    @property
+    def queue(self) -> Queue:
+        with _making:
+            if self._queue is None:
+                own: Any = getattr(self.notes._store, "queue", None)
+                self._queue = own() if own else LocalQueue(self.items.due_lanes)
+            return self._queue
+
+    @property
+    def language(self) -> str:
+        return self.agent.catalogue.settings.language or os.environ.get("STALWART_LANGUAGE", "en")
+
+    def keys_of(self, trigger: str) -> Common:
+        return self.declared[trigger].keys if trigger in self.declared else Common("")
+
+    def port(self, trigger: str) -> Port:
+        if trigger not in self.declared:
+            raise Hopeless(f"no trigger '{trigger}' is declared any more: restore it, and retry")
+        return Port(self, self.declared[trigger])
+
+    def channel(self, trigger: str) -> Channel:
+        found = self.declared.get(trigger)
+        if not found or not isinstance(found.trigger, Channel):
+            raise Hopeless(f"no channel '{trigger}' is declared any more: restore it, and retry")
+        return found.trigger
+
+    def explain(self, error: Exception) -> str:
+        """An error's words, with no credential in them."""
+        kind = "" if isinstance(error, StalwartError) else f"{type(error).__name__}: "
+        secrets = [value for one in self.declared.values() for value in one.secret_values()]
+        return str(scrubbed(f"{kind}{error}", secrets))[:1000]

@@ -1,0 +1,116 @@
+"""The stored queue. An item is kept under its id, and has a slot in a lane while it is queued.
+
+A lane is a thread, or a place that messages go to. One worker at a time holds its lock, and takes
+its slots in order. Whatever is cut short is done again, so each step is safe to repeat.
+"""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+import attrs
+from attrs import Factory, define
+
+from stalwart_agents import Agent, StorageError
+from stalwart_agents.plugin import Record, digest
+
+FORMAT = 1
+#: After so many seconds a queued or waiting item is looked at, in case a dying worker dropped it.
+SECOND_LOOK = 120
+
+
+def short(*of: Any) -> str:
+    return digest(list(of))[:32]
+
+
+@define
+class Item:
+    #: `work`, `chat`, `decision`, `send`, `waits` or `failure`.
+    type: str
+    trigger: str
+    id: str
+    #: Whose `forget` deletes it.
+    user: str
+    thread: str
+    body: dict[str, Any]
+    key: str = Factory(lambda self: short(self.type, self.trigger, self.id), takes_self=True)
+    lane: str = Factory(lambda self: short(self.user, self.thread), takes_self=True)
+    at: float = 0
+    #: `queued`, `waiting`, `done` or `failed`.
+    state: str = "queued"
+    slot: str = ""
+    run: str = ""
+    #: A digest of the run's reply that was last passed on.
+    told: str = ""
+    #: How many runs it had before this one.
+    round: int = 0
+    error: str = ""
+
+    @classmethod
+    def of(cls, stored: dict[str, Any]) -> Item:
+        fields = dict(stored)
+        if fields.pop("v") > FORMAT:
+            raise StorageError("an arrival was stored by a newer release: upgrade Stalwart")
+        return cls(**fields | {"at": float(fields["at"])})
+
+    def stored(self) -> dict[str, Any]:
+        return {"v": FORMAT, **attrs.asdict(self, recurse=False)}
+
+
+class Items:
+    """`push(lane, seconds)` has some worker come to a lane."""
+
+    def __init__(self, agent: Agent, push: Callable[[str, float], None]) -> None:
+        self.agent, self.push = agent, push
+        self.kept, self.slots = agent.records("triggers.items"), agent.records("triggers.slots")
+
+    def now(self) -> float:
+        return self.agent.now().timestamp()
+
+    def get(self, key: str) -> Item | None:
+        record = self.kept.get(key)
+        return Item.of(record.value) if record else None
+
+    def add(self, item: Item) -> bool:
+        """Whether it is new. Either way it is stored and queued on return."""
+        item.id, item.at, item.slot = item.id[:200], self.now(), self._last_slot(item)
+        if self.kept.add(item.key, item.stored(), item.user, item.at + SECOND_LOOK):
+            self.queue(item)
+            return True
+        if (first := self.get(item.key)) and first.state == "queued":
+            self.queue(first)  # the first delivery may have got no further than being stored
+        return False
+
+    def _last_slot(self, item: Item) -> str:
+        last = self.slots.scan(f"{item.lane}/", limit=1, reverse=True)
+        order = max(time.time_ns(), order_of(last[0].key) + 1 if last else 0)
+        return f"{item.lane}/{order:020d}/{item.key[:8]}"
+
+    def queue(self, item: Item) -> None:
+        self.slots.add(item.slot, {"item": item.key, "tries": 0}, item.user, self.now())
+        self.push(item.lane, 0)
+
+    def requeue(self, record: Record, item: Item) -> bool:
+        """Queue a waiting or failed item once more, unless somebody else has."""
+        item.state, item.error, item.slot = "queued", "", self._last_slot(item)
+        if won := self.kept.swap(record, item.stored(), self.now() + SECOND_LOOK):
+            self.queue(item)
+        return won
+
+    def save(self, item: Item, look_in: float | None = SECOND_LOOK) -> None:
+        due = None if look_in is None else self.now() + look_in
+        self.kept.put(item.key, item.stored(), item.user, due)
+
+    def head(self, lane: str) -> Record | None:
+        return next(iter(self.slots.scan(f"{lane}/", limit=1)), None)
+
+    def due_lanes(self) -> list[str]:
+        """Oldest first."""
+        slots = sorted((slot.key for slot in self.slots.scan(due_by=self.now())), key=order_of)
+        return list(dict.fromkeys(slot.partition("/")[0] for slot in slots))
+
+
+def order_of(slot: str) -> int:
+    return int(slot.split("/")[1])

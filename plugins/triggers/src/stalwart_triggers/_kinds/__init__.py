@@ -1,0 +1,1 @@
+"""The kinds of trigger that come with the plugin."""

@@ -1,0 +1,162 @@
+"""An arrival's run: starting it, following it while it waits, and reporting its failure."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+from stalwart_agents import ModelKeyMissing, ModelUnavailable, Reply, StalwartError, UsageError
+
+from ._contract import Hopeless, Later
+from ._handler import Handler, Hold, Start, Work
+from ._items import Item, short
+
+if TYPE_CHECKING:
+    from ._hub import Hub
+
+#: With nobody there to answer, a run that asks or does not understand has not done its work.
+_UNDONE = ("failed", "refused", "unread", "asking")
+
+
+class _Plain(Handler):
+    """For a trigger with its own `instructions`."""
+
+    start: Start
+
+    def begin(self, work: Work) -> Start:
+        return self.start
+
+
+def _handler(hub: Hub, item: Item) -> Handler:
+    if item.trigger in hub.declared and (keys := hub.keys_of(item.trigger)).instructions:
+        plain = _Plain(hub.face)
+        plain.start = Start(keys.instructions, agent=keys.agent)
+        return plain
+    task = item.user.removeprefix("task:")
+    given = {"agent": hub.agent, "triggers": hub.face, "task": task}
+    asked = hub.agent.file.plugins.each("stalwart_task_handler", **given)
+    for _, ask in asked if task in hub.agent.catalogue.tasks else ():
+        if isinstance(found := ask(), Handler):
+            return found
+    raise Hopeless(f"no trigger or task '{task}' is declared any more: restore it, and retry")
+
+
+def as_work(item: Item) -> Work:
+    at, payload = datetime.fromtimestamp(item.at, UTC), item.body.get("payload")
+    return Work(
+        item.key, item.trigger, item.id, item.user, item.thread, payload, at, item.run, item.round
+    )
+
+
+def work(hub: Hub, item: Item) -> str:
+    handler = _handler(hub, item)
+    reply = follow(
+        hub,
+        item,
+        functools.partial(_start, hub, item, handler),
+        lambda reply: handler.heard(as_work(item), reply),
+    )
+    if reply and reply.status in _UNDONE:
+        item.body["ended"] = True
+        raise Hopeless(f"the run ended as {reply.status}: {reply.text}")
+    return state_of(reply)
+
+
+def _start(hub: Hub, item: Item, handler: Handler) -> Reply:
+    plan = handler.begin(as_work(item))
+    if isinstance(plan, Hold):
+        raise Later(max(plan.until.timestamp() - hub.items.now(), 1))
+    try:
+        return hub.agent.start(
+            plan.instruction,
+            user=item.user,
+            thread=item.thread,
+            payload=item.body["payload"],
+            marks=None if item.body["outside"] else (),
+            rung=plan.rung,
+            agent=plan.agent,
+            context={**plan.context, "trigger": item.trigger, "arrival": item.key},
+            id=f"{item.key}.{item.round}",
+        )
+    except UsageError as error:
+        raise Hopeless(str(error)) from None
+    except (ModelUnavailable, ModelKeyMissing) as error:
+        # A run that ended before its first call has nothing to resume, and nothing to repeat.
+        if error.reply and not error.reply.calls:
+            item.round, error.reply = item.round + 1, None
+            hub.items.save(item)
+        raise
+
+
+def follow(
+    hub: Hub, item: Item, start: Callable[[], Reply], tell: Callable[[Reply], None]
+) -> Reply | None:
+    """Start the item's run unless it has one, and pass on its reply if that is news."""
+    reply: Reply | None
+    if item.run:
+        reply = _latest(hub, item)
+    else:
+        try:
+            reply = start()
+        except StalwartError as error:
+            if not isinstance(reply := error.reply, Reply):
+                raise
+        if reply.status == "busy":
+            raise Later(2)
+        item.run = reply.run
+        if reply.status == "waiting":  # a resent id gets the first reply, which may be stale
+            reply = _latest(hub, item)
+    if reply and _mark(reply) != item.told:
+        tell(reply)
+        item.told = _mark(reply)
+    if state_of(reply) == "waiting":
+        hub.notes.put(f"run/{item.run}", item.key, item.user)
+    elif item.lane == item.key:
+        hub.notes.delete(f"run/{item.run}")
+    return reply
+
+
+def state_of(reply: Reply | None) -> str:
+    return "waiting" if reply is None or reply.status == "waiting" else "done"
+
+
+def _latest(hub: Hub, item: Item) -> Reply | None:
+    return hub.agent.reply(item.user, item.run, thread=item.thread)
+
+
+def _mark(reply: Reply) -> str:
+    return short(reply.status, reply.text, [wait.id for wait in reply.waiting])
+
+
+def has_news(hub: Hub, item: Item) -> bool:
+    reply = _latest(hub, item)
+    return reply is not None and _mark(reply) != item.told
+
+
+def look_again(hub: Hub, item: Item) -> None:
+    """A decision that came while the item was being put to rest woke nobody."""
+    if has_news(hub, item):
+        wake(hub, item.key)
+
+
+def wake(hub: Hub, key: str) -> None:
+    kept = hub.items.kept
+    while (record := kept.get(key)) and record.value["state"] == "waiting":
+        if kept.swap(record, record.value, hub.items.now()):
+            hub.stirred.set()
+            return
+
+
+def note_failure(hub: Hub, item: Item) -> None:
+    hub.failures.put(item.key, item.at, item.user)
+    if item.type == "work" and hub.agent.catalogue.task_of(item.user):
+        body = {"item": item.stored()}
+        hub.items.add(Item("failure", item.trigger, item.slot, item.user, item.key, body))
+
+
+def report_failure(hub: Hub, item: Item) -> str:
+    failed = Item.of(item.body["item"])
+    _handler(hub, failed).failed(as_work(failed), failed.error)
+    return "done"

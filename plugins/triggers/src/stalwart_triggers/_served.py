@@ -1,0 +1,44 @@
+"""What `stalwart serve` gets: a route for each trigger that takes requests, and a worker."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request as Incoming
+from starlette.responses import Response as Outcome
+
+from stalwart_agents import Agent
+from stalwart_server import Route, Served
+
+from . import _sources
+from ._contract import Request
+from ._declared import Declared
+from ._hub import Hub
+
+
+def routes(agent: Agent, served: Served) -> Iterator[Route]:
+    hub = Hub.of(agent)
+    for one in hub.declared.values():
+        if one.path:
+            yield _route(hub, one, one.path, served)
+
+
+def _route(hub: Hub, one: Declared, path: str, served: Served) -> Route:
+    async def endpoint(incoming: Incoming) -> Outcome:
+        url, query = str(incoming.url), incoming.url.query
+        if served.public_url:
+            url = f"{served.public_url.rstrip('/')}{path}{'?' * bool(query)}{query}"
+        request = Request(await incoming.body(), incoming.headers, incoming.method, url)
+        found = await run_in_threadpool(_sources.receive, hub, one, request)
+        return Outcome(found.body, found.status, found.headers, found.type)
+
+    trigger = one.trigger
+    return Route(
+        path,
+        endpoint,
+        trigger.methods,
+        auth="own",
+        any_origin=one.kind != "form",
+        per_minute=trigger.per_minute,
+    )

@@ -1,0 +1,96 @@
+"""The threads of a worker."""
+
+from __future__ import annotations
+
+import functools
+import logging
+import threading
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Self
+
+from stalwart_agents import AgentFileError
+from stalwart_agents.plugin import Problem, expand
+
+from . import _lanes, _sources
+
+if TYPE_CHECKING:
+    from ._hub import Hub
+
+_log = logging.getLogger("stalwart")
+
+
+class Service:
+    """While it is entered, this process polls, listens and works through the queue."""
+
+    def __init__(self, hub: Hub, threads: int) -> None:
+        self._hub, self._size, self._stop = hub, threads, threading.Event()
+        self._threads: list[threading.Thread] = []
+
+    def __enter__(self) -> Self:
+        hub, stop = self._hub, self._stop
+        self._check_credentials()
+        stop.clear()
+        loops: list[Callable[[], None]] = [
+            functools.partial(hub.queue.serve, self._work, self._size, stop),
+            self._tidy,
+        ]
+        for one in hub.declared.values():
+            for way, loop in (("poll", _sources.keep_polling), ("listen", _sources.listen)):
+                if one.trigger.uses(way):
+                    loops.append(functools.partial(loop, hub, one, stop))
+        self._threads = [
+            threading.Thread(
+                target=self._repeat, args=[loop], name="stalwart-triggers", daemon=True
+            )
+            for loop in loops
+        ]
+        for thread in self._threads:
+            thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stop.set()
+        self._hub.stirred.set()
+        for thread in self._threads:
+            thread.join()
+
+    def busy(self) -> bool:
+        """Work is under way or due within a minute, or a trigger needs the process."""
+        hub = self._hub
+        return bool(hub.items.slots.scan(due_by=hub.items.now() + 60, limit=1)) or any(
+            one.trigger.awake(hub.port(one.name)) for one in hub.declared.values()
+        )
+
+    def _check_credentials(self) -> None:
+        problems: list[Problem] = []
+        for name in (name for one in self._hub.declared.values() for name in one.secrets()):
+            try:
+                expand(name)
+            except AgentFileError as error:
+                problems += error.problems
+        if problems:
+            raise AgentFileError(problems)
+
+    def _repeat(self, loop: Callable[[], None]) -> None:
+        while not self._stop.is_set():
+            try:
+                loop()
+            except Exception as error:
+                _log.error("the triggers will try again: %s", self._hub.explain(error))
+                self._stop.wait(5)
+
+    def _tidy(self) -> None:
+        self._hub.stirred.clear()
+        if not _lanes.tidy(self._hub):
+            self._hub.stirred.wait(0.5)
+
+    def _work(self, lane: str) -> None:
+        # Only storage fails here. The lane is kept until that is back.
+        while True:
+            try:
+                _lanes.advance(self._hub, lane, self._stop)
+                return
+            except Exception as error:
+                _log.error("the triggers will try again: %s", self._hub.explain(error))
+                if self._stop.wait(2):
+                    return

@@ -1,0 +1,212 @@
+"""`Triggers`: the public face of an agent's queue."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from datetime import UTC, datetime
+from typing import Any
+
+from attrs import frozen
+
+from stalwart_agents import Agent, DecisionRefused, Reply, StateConflict, UsageError, Waiting
+from stalwart_agents.plugin import suggest
+
+from . import _decisions, _lanes, _outbox, _runs, _sources
+from ._channel import Channel
+from ._contract import Request, Response
+from ._declared import Declared
+from ._handler import Work
+from ._hub import Hub
+from ._items import Item, short
+from ._port import Port
+from ._service import Service
+
+
+@frozen
+class Failure:
+    """Something that was given up on."""
+
+    key: str
+    trigger: str
+    #: `work`, `chat`, `decision` or `send`; or `waits` or `failure`, which tell of one of those.
+    type: str
+    user: str
+    thread: str
+    at: datetime
+    error: str
+    #: Its run has ended, so to retry it is to start another.
+    ended: bool
+
+
+class Triggers:
+    """An agent's triggers. It holds nothing of its own, so make one wherever it is needed."""
+
+    def __init__(self, agent: Agent) -> None:
+        self.agent, self._hub = agent, Hub.of(agent)
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._hub.declared)
+
+    def port(self, trigger: str) -> Port:
+        """The way in that the trigger itself uses."""
+        return self._hub.port(self._named(trigger).name)
+
+    def receive(self, trigger: str, request: Request) -> Response:
+        """As a request to the trigger's path."""
+        return _sources.receive(self._hub, self._named(trigger), request)
+
+    def running(self, threads: int = 8) -> AbstractContextManager[Any]:
+        """While it is entered, this process is a worker."""
+        return Service(self._hub, threads)
+
+    def drain(self) -> int:
+        """Poll and do all that is due by the agent's clock, on this thread. Gives the attempts."""
+        hub, count = self._hub, 0
+        for one in hub.declared.values():
+            if one.trigger.uses("poll"):
+                _sources.poll(hub, one)
+        self.agent.recover()
+        while True:
+            tidied = _lanes.tidy(hub)
+            attempts = sum(_lanes.advance(hub, lane) for lane in hub.items.due_lanes())
+            if not attempts and not tidied:
+                return count
+            count += attempts
+
+    def tell(self, identity: str, text: str, *, id: str | None = None) -> bool:
+        """Queue text for `slack:U123`, an e-mail address or each member of a role, once for each
+        `id`. False if no trigger can reach any of them.
+        """
+        name, places = id or os.urandom(16).hex(), self._places(identity)
+        for trigger, place in places:
+            _outbox.post(self._hub, trigger, place, text, short(name, place), "")
+        return bool(places)
+
+    def reaches(self, identity: str) -> bool:
+        return bool(self._places(identity))
+
+    def answer(self, work: Work, text: str) -> bool:
+        """Queue text for the channel that the work came from. False if it came from none."""
+        item = self._hub.items.get(work.key)
+        if not item or "place" not in item.body:
+            return False
+        name = short(work.key, work.round, text)
+        _outbox.post(self._hub, work.trigger, item.body["place"], text, name, work.user)
+        return True
+
+    def ask(
+        self,
+        waits: Sequence[Waiting],
+        *,
+        together: bool = False,
+        to: str | None = None,
+        work: Work | None = None,
+    ) -> bool:
+        """Put waits to each operators' channel, or `to` an identity, once. False if there is none.
+
+        With `together`, one answer decides them all. Whoever sent the `work` cannot answer.
+        """
+        hub = self._hub
+        places = self._operators_channels() if to is None else self._places(to, chat=True)
+        item = hub.items.get(work.key) if work else None
+        groups: dict[object, list[Waiting]] = {}
+        for wait in waits:
+            joint = together and wait.kind == "confirm"
+            groups.setdefault((wait.user, wait.thread) if joint else wait.id, []).append(wait)
+        for group in groups.values():
+            _decisions.put(hub, group, places, item.body.get("sender") if item else None)
+        return bool(places)
+
+    def decide(self, waits: Sequence[Waiting], decision: str, *, operator: str) -> Reply:
+        """One decision for all of these, in order. Raises DecisionRefused before any is decided
+        if one is not this operator's, and StateConflict if none waits any more.
+        """
+        catalogue = self.agent.catalogue
+        for wait in waits:
+            role = "operator" if wait.by == "user" else wait.by
+            if not (
+                catalogue.is_operator(operator, role) if catalogue.operators else role == "operator"
+            ):
+                raise DecisionRefused(f"{wait.tool} is not for '{operator}' to decide")
+            if decision not in wait.decisions:
+                raise UsageError(f"{wait.tool} takes {', '.join(wait.decisions)}, not '{decision}'")
+        if not (reply := _decisions.together(self._hub, waits, decision, operator)):
+            raise StateConflict("none of these calls waits any more")
+        return reply
+
+    def failures(self, limit: int | None = None) -> list[Failure]:
+        """Newest first."""
+        hub = self._hub
+        newest = sorted(hub.failures.scan(), key=lambda record: -record.value)[:limit]
+        items = [hub.items.get(record.key) for record in newest]
+        return [_failure(item) for item in items if item and item.state == "failed"]
+
+    def retry(self, key: str) -> None:
+        """Queue a failure again. Its run is resumed; or, if that has ended, another is started."""
+        record, item = self._failed(key)
+        if item.body.pop("ended", False):
+            item.round, item.run, item.told = item.round + 1, "", ""
+            item.lane = short(item.user, item.thread)
+        self._hub.failures.delete(key)
+        if not self._hub.items.requeue(record, item):
+            raise StateConflict("somebody else has dealt with that failure")
+
+    def dismiss(self, key: str) -> None:
+        """Drop a failure. Its id is still remembered."""
+        record, item = self._failed(key)
+        hub, item.state, item.body = self._hub, "done", {}
+        due = hub.items.now() + hub.keys_of(item.trigger).keep
+        if not hub.items.kept.swap(record, item.stored(), due):
+            raise StateConflict("somebody else has dealt with that failure")
+        hub.failures.delete(key)
+
+    def _failed(self, key: str) -> tuple[Any, Item]:
+        record = self._hub.items.kept.get(key)
+        if not record or (item := Item.of(record.value)).state != "failed":
+            raise StateConflict("that is not among the failures any more")
+        return record, item
+
+    def _named(self, trigger: str) -> Declared:
+        if trigger not in (known := self._hub.declared):
+            remedy = suggest(trigger, known, "triggers") or "none is declared"
+            raise UsageError(f"there is no trigger '{trigger}'; {remedy}")
+        return known[trigger]
+
+    def _operators_channels(self) -> list[tuple[str, Any]]:
+        return [
+            (one.name, one.trigger.place_of(one.keys.operators_channel))
+            for one in self._hub.declared.values()
+            if one.keys.operators_channel and isinstance(one.trigger, Channel)
+        ]
+
+    def _places(self, identity: str, chat: bool = False) -> list[tuple[str, Any]]:
+        found = []
+        for member in self.agent.catalogue.operators.get(identity, [identity]):
+            for one in self._hub.declared.values():
+                trigger, place = one.trigger, None
+                if isinstance(trigger, Channel) and member.startswith(f"{one.kind}:"):
+                    place = trigger.place_of(member.partition(":")[2])
+                elif not chat and hasattr(trigger, "address_of"):
+                    place = trigger.address_of(member)
+                if place is not None:
+                    found.append((one.name, place))
+                    break
+        return found
+
+
+def _failure(item: Item) -> Failure:
+    at, ended = datetime.fromtimestamp(item.at, UTC), bool(item.body.get("ended"))
+    return Failure(item.key, item.trigger, item.type, item.user, item.thread, at, item.error, ended)
+
+
+def hear(agent: Agent, user: str, thread: str, reply: dict[str, Any], seq: int) -> None:
+    """A run has replied, in this process."""
+    hub = Hub.of(agent)
+    if followed := hub.notes.get(f"run/{reply['run']}"):
+        _runs.wake(hub, followed.value)
+    waits = reply["status"] == "waiting" and not user.startswith("task:")
+    if waits and any(one.keys.operators_channel for one in hub.declared.values()):
+        hub.items.add(Item("waits", "", f"{reply['run']}.{seq}", user, thread, {}))

@@ -1,0 +1,61 @@
+"""The few words that the triggers say themselves, in English and in Portuguese."""
+
+_WORDS = {
+    "approve": ("Approve", "Aprovar"),
+    "skip": ("Skip", "Pular"),
+    "cancel_all": ("Cancel all", "Cancelar tudo"),
+    "done": ("It was done", "Foi feito"),
+    "failed": ("It failed", "Falhou"),
+    "retry": ("Send again", "Enviar de novo"),
+    "type_approve": ("approve", "aprovar"),
+    "type_skip": ("skip", "pular"),
+    "type_cancel_all": ("cancel", "cancelar"),
+    "type_done": ("done", "feito"),
+    "type_failed": ("failed", "falhou"),
+    "type_retry": ("retry", "repetir"),
+    "type": ("Reply {some} or {last}.", "Responda {some} ou {last}."),
+    "did_approve": ("Approved by {who}.", "Aprovado por {who}."),
+    "did_skip": ("Skipped by {who}.", "Pulado por {who}."),
+    "did_cancel_all": ("Cancelled by {who}.", "Cancelado por {who}."),
+    "did_done": ("Settled as done by {who}.", "Dado como feito por {who}."),
+    "did_failed": ("Settled as failed by {who}.", "Dado como falho por {who}."),
+    "did_retry": ("Sent again by {who}.", "Enviado de novo por {who}."),
+    "outside": ("from outside", "de fora"),
+    "asked_by": ("Asked by {user}.", "Pedido por {user}."),
+    "no_such_code": ("No question has that code.", "Nenhuma pergunta tem esse código."),
+    "no_such_decision": (
+        "That is not one of this question's answers.",
+        "Essa não é uma das respostas desta pergunta.",
+    ),
+    "settled": ("That was already decided, or has expired.", "Isso já foi decidido, ou expirou."),
+    "not_yours": ("That is not yours to decide.", "Essa decisão não cabe a você."),
+    "send": ("Send", "Enviar"),
+    "thanks": ("Thank you. We have received it.", "Obrigado. Recebemos o seu envio."),
+    "optional": ("optional", "opcional"),
+    "required": ("Fill this in.", "Preencha este campo."),
+    "too_long": ("Use at most {most} characters.", "Use no máximo {most} caracteres."),
+    "bad_number": ("Write a number, such as 1234.50.", "Escreva um número, como 1234,50."),
+    "bad_date": ("Write a date, such as 2026-03-31.", "Escreva uma data, como 2026-03-31."),
+    "bad_email": ("Write an e-mail address.", "Escreva um endereço de e-mail."),
+    "bad_choice": ("Pick one of the choices.", "Escolha uma das opções."),
+    "stale": (
+        "Nothing was sent, because this page was too old. Send it again.",
+        "Nada foi enviado, porque a página era antiga. Envie de novo.",
+    ),
+}
+
+#: What a person may type before a code, without its accents.
+TYPED = {
+    **{
+        spelling: key.removeprefix("type_")
+        for key, spellings in _WORDS.items()
+        for spelling in (*spellings, key.removeprefix("type_"))
+        if key.startswith("type_")
+    },
+    **dict.fromkeys(("yes", "sim"), "approve"),
+    **dict.fromkeys(("no", "nao"), "skip"),
+}
+
+
+def word(language: str, key: str, **fields: object) -> str:
+    return _WORDS[key][language == "pt"].format(**fields)
