@@ -25,7 +25,7 @@ from .declare import (
 )
 from .declare.classes import place_of_class
 from .errors import AgentFileError, Place, Problem, StalwartError, UsageError, suggest
-from .journal import Address, Event, Head, MemoryStore, Records, unseal, views
+from .journal import Address, Event, Head, MemoryStore, Records, Store, unseal, views
 from .plugin import Clock, in_pool
 from .plugin.registry import how_to_install
 from .policy import standing
@@ -152,6 +152,16 @@ class Agent:
     @property
     def catalogue(self) -> Catalogue:
         return self._engine.catalogue
+
+    @property
+    def language(self) -> str:
+        """That of a turn which names none."""
+        return self._engine.language(None)
+
+    @property
+    def store(self) -> Store:
+        """For what one backend offers beyond the journal. Keep your own data in `records`."""
+        return self._engine.store
 
     @property
     def stored(self) -> bool:

@@ -271,7 +271,7 @@ def _catalogue(declared: Declaration, keys: FileKeys, box: Toolbox) -> tuple[Cat
     checks.run()
     check_words(checks)
     for plugin, ask in box.registry.each(
-        "stalwart_validate", catalogue=catalogue, folder=box.folder
+        "stalwart_validate", catalogue=catalogue, folder=box.folder, plugins=box.registry
     ):
         try:
             reader.problems += (ask() or ()) if box.complete else ()

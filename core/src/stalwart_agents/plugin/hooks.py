@@ -26,6 +26,7 @@ if TYPE_CHECKING:
         Setup,
         ToolSource,
     )
+    from .registry import Registry
 
 hookimpl = pluggy.HookimplMarker("stalwart")
 hookspec = pluggy.HookspecMarker("stalwart")
@@ -81,7 +82,9 @@ class Hooks(Protocol):
         """The tasks that a plugin's section declares. The gate holds each to its tools and rung."""
 
     @hookspec
-    def stalwart_validate(self, catalogue: Catalogue, folder: Path) -> Iterable[Problem] | None:
+    def stalwart_validate(
+        self, catalogue: Catalogue, folder: Path, plugins: Registry
+    ) -> Iterable[Problem] | None:
         """Asked at load, for the faults of a plugin's section that only the whole file shows."""
 
     @hookspec(firstresult=True)
@@ -104,7 +107,7 @@ class Hooks(Protocol):
 
     @hookspec
     def stalwart_around_call(
-        self, call: Call, tool: Tool, context: Context
+        self, call: Call, tool: Tool, context: Context, agent: Any
     ) -> AbstractContextManager[Any] | None:
         """A context manager around each tool call, on the tool's own thread. It cannot hide an
         error.

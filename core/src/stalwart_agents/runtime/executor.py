@@ -184,9 +184,7 @@ def _send(session: Session, call: CallRecord, tool: Tool) -> None:
         session.flush()
     timeout = session.engine.settings.tool_timeout_seconds
     cancel_after = None if call.writes else timeout + 0.1
-    ending = invocation.start(
-        tool, call.call, session.context(call), session.engine.observers, cancel_after
-    )
+    ending = invocation.start(tool, call.call, session.context(call), session.engine, cancel_after)
     try:
         ending.exception(timeout)
     except BaseException as error:  # the time-out, or an interrupt of this thread

@@ -17,9 +17,9 @@ from attrs import frozen
 from .. import workers
 from ..catalogue import Tool
 from ..errors import OutcomeUnknown, ToolSaid
-from ..plugin import Registry
 from ..types import Call, Context, is_context
 from ..values import plain, scrubbed
+from .engine import Engine
 
 _log = logging.getLogger("stalwart")
 
@@ -53,9 +53,10 @@ class Ending:
 
 
 def start(
-    tool: Tool, call: Call, context: Context, plugins: Registry, cancel_after: float | None
+    tool: Tool, call: Call, context: Context, engine: Engine, cancel_after: float | None
 ) -> Future[Ending]:
     """An exception that is no `Exception` ends the future: to the runtime, it is a crash."""
+    plugins = engine.observers
 
     def run() -> Ending:
         endings: list[Ending] = []
@@ -65,7 +66,11 @@ def start(
                 if plugins.implements("stalwart_around_call"):
                     copy = attrs.evolve(call, arguments=plain(call.arguments))
                     for _, ask in plugins.each(
-                        "stalwart_around_call", call=copy, tool=tool, context=context
+                        "stalwart_around_call",
+                        call=copy,
+                        tool=tool,
+                        context=context,
+                        agent=engine.agent,
                     ):
                         around.enter_context(ask() or contextlib.nullcontext())
                 try:
