@@ -70,7 +70,7 @@ def site(shop):
 
 
 def accessible(page):
-    found = Axe().run(page)
+    found = Axe().run(page, options={"preload": False})  # which would add a style of its own
     assert found.violations_count == 0, found.generate_report()
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
@@ -129,8 +129,12 @@ def test_the_shop_from_a_read_to_a_rollback(tab, example):
         press(console, "Roll back")
         expect(console.get_by_role("dialog")).to_contain_text("Will be undone by refund_card")
         press(console.get_by_role("dialog"), "Roll back")
-        for shown in (console, page):
-            expect(shown.locator(".rollback .undone")).to_contain_text("charge_card")
+        go(console, "Inbox")  # the refund above came later, so this one needs a second look
+        expect(console.locator(".card")).to_contain_text("This undoes charge_card")
+        press(console, "Approve")
+        expect(page.locator(".rollback .undone")).to_contain_text("charge_card")
+        console.go_back()
+        expect(console.locator(".rollback .undone")).to_contain_text("charge_card")
         expect(say(page, "show order 4411")).to_contain_text("status: refunded")
 
 

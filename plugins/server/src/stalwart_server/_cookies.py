@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import hashlib
 import hmac
 import os
@@ -17,12 +18,23 @@ from stalwart_agents import Agent
 
 from ._options import Setting
 
-_OTHERS_KEPT = 8
+_OTHERS_KEPT, _LONGEST = 8, 4096
+
+
+@functools.lru_cache(4096)
+def _opened(value: str, key: bytes) -> tuple[str, float]:
+    """Whose it is, and until when."""
+    try:
+        claims = jwt.decode(value, key, ["HS256"])
+    except jwt.PyJWTError:
+        return "", 0
+    return claims["sub"], claims["exp"]
 
 
 class Cookies:
     def __init__(self, agent: Agent, setting: Setting) -> None:
         self._agent, self._setting, self._key = agent, setting, b""
+        self._derived = functools.lru_cache(16)(self._derive)
 
     def load(self) -> None:
         if given := os.environ.get("STALWART_COOKIE_SECRET"):
@@ -33,7 +45,7 @@ class Cookies:
         stored: Any = records.get("cookie_key")
         self._key = stored.value["key"].encode()
 
-    def _derived(self, *purpose: str) -> bytes:
+    def _derive(self, *purpose: str) -> bytes:
         assert self._key
         return hmac.digest(self._key, os.fsencode("\n".join(purpose)), hashlib.sha256)
 
@@ -44,10 +56,8 @@ class Cookies:
     def read(self, request: Request, kind: str, salt: str = "") -> str | None:
         if not (value := request.cookies.get(self._name(kind))):
             return None
-        try:
-            return str(jwt.decode(value, self._derived(kind, salt), ["HS256"])["sub"])
-        except jwt.PyJWTError:
-            return None
+        who, until = _opened(value[:_LONGEST], self._derived(kind, salt))
+        return who if until > time.time() else None
 
     def write(self, request: Request, kind: str, who: str, seconds: int, salt: str = "") -> None:
         claims = {"sub": who, "exp": int(time.time()) + seconds}

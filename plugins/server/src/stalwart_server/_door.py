@@ -3,17 +3,12 @@
 from __future__ import annotations
 
 import fnmatch
-import math
 import re
-import time
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
 from attrs import frozen
-from limits import RateLimitItemPerMinute
-from limits.storage import MemoryStorage
-from limits.strategies import FixedWindowRateLimiter
 from starlette import routing
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import Request
@@ -24,6 +19,7 @@ from ._identity import TOKEN_HEADERS, Caller, Identities
 from ._keys import origin_of
 from ._operators import Operators
 from ._options import Setting, address_of, is_loopback, is_stranger
+from ._rates import Rates
 from ._work import Work
 
 POLICY = (
@@ -56,19 +52,6 @@ class Way:
     per_minute: int | None = None
     #: False for what must not keep a sleeping server up.
     wakes: bool = True
-
-
-class Rates:
-    def __init__(self) -> None:
-        self._limiter = FixedWindowRateLimiter(MemoryStorage())
-
-    def check(self, name: str, most: int, who: str, cost: int = 1) -> None:
-        """Counts `cost`. With 0, it only asks whether there is room for one more."""
-        item, limiter = RateLimitItemPerMinute(most), self._limiter
-        if not (limiter.hit(item, name, who, cost=cost) if cost else limiter.test(item, name, who)):
-            wait = math.ceil(limiter.get_window_stats(item, name, who).reset_time - time.time())
-            text = f"past the limit {name} ({most}); try again in {max(wait, 1)} s"
-            raise Refusal(429, "rate_limited", text, {"Retry-After": str(max(wait, 1))})
 
 
 class Door:

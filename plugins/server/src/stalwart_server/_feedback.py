@@ -61,9 +61,10 @@ class _Script:
         heard = {"context": data.get("context", {}), "language": language}
         if "text" not in data:
             self.obstacle = "A run was not started by the person's words"
-        elif self.heard and self.heard["language"] != language:
-            self.obstacle = "The language changed"
-        self.heard = heard
+        elif data["text"] != "/compact":
+            if self.heard not in (None, heard):
+                self.obstacle = "The language or the context changed"
+            self.heard = heard
         self.turns.append({"say": data.get("text")})
 
 

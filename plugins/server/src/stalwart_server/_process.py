@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import gc
 import json
 import logging
 import os
@@ -91,6 +92,9 @@ class Process:
             self.failure = error
             await send({"type": "lifespan.startup.failed", "message": str(error)})
             return
+        # What is loaded by now stays, and looking through it again would pause every turn.
+        gc.freeze()
+        gc.set_threshold(20_000, 20, 20)
         stop = asyncio.Event()
         jobs = [self._follow] * self._plan.follows + [self._sleep] * self._plan.sleeps
         tasks = [asyncio.create_task(job(stop)) for job in jobs]

@@ -6,7 +6,8 @@ import asyncio
 from collections.abc import AsyncIterator, Callable
 from typing import Any
 
-from starlette.responses import Response, StreamingResponse
+from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
 
 from stalwart_agents import Reply, StreamEvent, Waiting
 
@@ -51,15 +52,32 @@ def streamed(
         finally:
             queue.put_nowait(None)
 
-    async def tell() -> AsyncIterator[str]:
-        text: str | None = _event("thread", {"threadId": thread})
-        while text is not None:
-            yield text
+    work.begin(listen())
+    queue.put_nowait(_event("thread", {"threadId": thread}))
+    return _Events(queue)
+
+
+class _Events(Response):
+    """Unlike StreamingResponse it has no task to watch the client, whose leaving stops nothing."""
+
+    media_type = "text/event-stream"
+
+    def __init__(self, queue: asyncio.Queue[str | None]) -> None:
+        self._queue, self.status_code = queue, 200
+        self.init_headers({"X-Accel-Buffering": "no"})
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
+        more = True
+        while more:
             try:
                 async with asyncio.timeout(_PULSE_SECONDS):
-                    text = await queue.get()
+                    ready = [await self._queue.get()]
             except TimeoutError:
-                text = ":\n\n"
-
-    work.begin(listen())
-    return StreamingResponse(tell(), 200, {"X-Accel-Buffering": "no"}, "text/event-stream")
+                ready = [":\n\n"]
+            ready += [self._queue.get_nowait() for _ in range(self._queue.qsize())]
+            body, more = "".join(filter(None, ready)).encode(), None not in ready
+            try:
+                await send({"type": "http.response.body", "body": body, "more_body": more})
+            except OSError:  # the client has left
+                return

@@ -40,7 +40,14 @@ def _urgency(call: Waiting) -> tuple[bool, float]:
 def _asked(agent: Agent, call: Waiting) -> dict[str, Any]:
     entries = agent.history(call.user, thread=call.thread)
     first = next((e for e in entries if e.run == call.run and e.role != "assistant"), None)
-    return {"asked": first and first.text, "at": first and first.at}
+    made = {one.id: one for entry in entries if entry.run == call.run for one in entry.calls}
+    own = made.get(call.id.partition("-")[0])
+    undone = own and made.get(own.undoes or "")
+    return {
+        "asked": first and first.text,
+        "at": first and first.at,
+        "undoes": undone and undone.tool,
+    }
 
 
 def _barred(agent: Agent, call: Waiting, operator: str) -> str | None:

@@ -18,7 +18,7 @@ let current;
 let acted = Date.now();
 let listed = "";
 
-const named = () => decodeURIComponent(location.hash.slice(1));
+const named = () => new URLSearchParams(`=${location.hash.slice(1)}`).get("");
 const draft = (name = named()) => kept("sessionStorage", `draft:${name}`);
 
 const box = composer({ send, stop: () => current.stop(), typed: (text) => draft().set(text) });

@@ -27,7 +27,8 @@ function waiting(call, view) {
   const about = h("div.about",
     call.asked && h("blockquote", { dir: "auto" }, call.asked),
     h("p.meta", person(call.user), call.at && time(call.at, relative(call.at)), runLink(call, t("inbox.open"))));
-  const note = call.barred && t(`inbox.${call.barred}`, { role: call.by });
+  const why = call.barred ?? (call.undoes && "undoes");
+  const note = why && t(`inbox.${why}`, { role: call.by, tool: call.undoes });
   return card(call, { decisions: decisionsFor(call), decide, forOperator: true, about, note });
 }
 

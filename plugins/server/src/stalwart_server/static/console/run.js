@@ -54,7 +54,8 @@ function head(found, view) {
       h("a.link.up", { href: "#runs" }, icon("back"), t("runs.title")),
       h("h1", { dir: "auto" }, requestOf(found)),
       h("p.meta", standing(found), person(found.user), time(found.at), h("code", found.run))),
-    found.writes.length > 0 && button(t("run.rollBack"), () => rollBack(found, view), "danger", "undo"));
+    found.writes.length > 0 && !(found.rolledBack && found.status === "waiting") &&
+      button(t("run.rollBack"), () => rollBack(found, view), "danger", "undo"));
 }
 
 export async function run(view) {

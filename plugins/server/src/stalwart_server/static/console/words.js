@@ -26,6 +26,7 @@ learn({
   "inbox.users": ["Waiting for their own users", "Aguardando os próprios usuários"],
   "inbox.own": ["You asked for this, so another operator must approve it.", "Você fez este pedido, então outro operador precisa aprová-lo."],
   "inbox.role": ["Only an operator in the role {role} can decide this.", "Só um operador no papel {role} pode decidir isto."],
+  "inbox.undoes": ["This undoes {tool}, as part of a rollback.", "Isto desfaz {tool}, como parte de uma reversão."],
   "inbox.open": ["Open the run", "Abrir a execução"],
   "inbox.told": ["{tool} for {user}: {status}.", "{tool} para {user}: {status}."],
 

@@ -63,7 +63,7 @@ export function card(call, { decisions, decide, forOperator = false, about = nul
   function show() {
     fill(rows, call.arguments.map((argument) => row(argument)));
     fill(problem);
-    const editable = call.arguments.some((argument) => argument.editable);
+    const editable = !call.undoes && call.arguments.some((argument) => argument.editable);
     const choice = (name) =>
       name === "approve"
         ? [
@@ -90,6 +90,8 @@ export function card(call, { decisions, decide, forOperator = false, about = nul
     editors[0].field.focus();
   }
 
+  // The second half of a double click must not land on the card that took this one's place.
+  actions.addEventListener("click", (event) => event.detail > 1 && event.stopPropagation(), true);
   show();
   const columns = ["argument", "value", "origin"].map((name) => h("th", { scope: "col" }, t(`card.${name}`)));
   const expiry = call.expires_at && time(call.expires_at, t("card.expires", { when: relative(call.expires_at) }));
