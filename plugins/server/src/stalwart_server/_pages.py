@@ -13,7 +13,10 @@ from typing import Any
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
+from stalwart_agents import Agent
+
 from ._errors import Refusal, dumped
+from ._keys import Site
 
 _TYPES = {"js": "text/javascript", "css": "text/css", "svg": "image/svg+xml"}
 
@@ -46,6 +49,11 @@ def language_of(request: Request) -> str:
     """The first of the browser's languages that the pages speak."""
     wanted = (one.strip()[:2] for one in request.headers.get("accept-language", "").split(","))
     return next((one for one in map(str.lower, wanted) if one in ("en", "pt")), "en")
+
+
+def title_of(agent: Agent, site: Site) -> str:
+    first = agent.catalogue.agents[agent.catalogue.first]
+    return site.title or (first.job and first.job.title) or first.name.capitalize()
 
 
 def page(name: str, base: str, data: Mapping[str, Any], status: int = 200) -> Response:

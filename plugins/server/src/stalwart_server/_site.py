@@ -50,7 +50,7 @@ class ChatPage:
         catalogue, base = self._agent.catalogue, self._door.setting.base(request) + self._prefix
         first = catalogue.agents[catalogue.first]
         language = self._site.language or self._preferences.language or _pages.language_of(request)
-        named = self._site.title or (first.job and first.job.title) or first.name.capitalize()
+        named = _pages.title_of(self._agent, self._site)
         data: dict[str, Any] = {"title": named, "language": language}
         try:
             caller = await self._door.admit(request, "site")

@@ -99,7 +99,7 @@ class Console:
     async def _page(self, request: Request) -> Response:
         setting, status = self._door.setting, 200
         data: Given = {
-            "title": setting.site.title or self._agent.name,
+            "title": _pages.title_of(self._agent, setting.site),
             "language": _pages.language_of(request),
             "takesToken": bool(token_in(setting.options.operator_token)),
             "spent": "spent" in request.query_params,

@@ -12,8 +12,13 @@ export function composer({ send, stop, typed }) {
   const box = h("textarea", { rows: 1, "aria-label": t("message"), oninput: changed, onkeydown });
   const sender = h("button.bare.send", { "aria-label": t("send"), title: t("send") }, icon("send"));
   const stopper = iconButton("stop", t("stop"), stop, { hidden: true, class: "bare stop" });
-  const command = h("button.command", { type: "button", hidden: true, onclick: () => submit(COMPACT) },
-    h("code", COMPACT), " ", h("span.muted", t("compact")));
+  const command = h(
+    "button.command",
+    { type: "button", hidden: true, onclick: () => submit(COMPACT) },
+    h("code", COMPACT),
+    " ",
+    h("span.muted", t("compact")),
+  );
 
   function changed() {
     box.style.height = "auto";
@@ -47,7 +52,13 @@ export function composer({ send, stop, typed }) {
     submit();
   };
   return {
-    node: h("form.composer", { onsubmit }, command, h("div.box", box, stopper, sender), h("p.hint", t("hint"))),
+    node: h(
+      "form.composer",
+      { onsubmit },
+      command,
+      h("div.box", box, stopper, sender),
+      h("p.hint", t("hint")),
+    ),
     set,
     /** Gives back words that were not taken, ahead of any written since. */
     restore: (text) => set([text, box.value].filter(Boolean).join("\n")),

@@ -82,7 +82,10 @@ export class Conversation {
       if (!done.success) this.problem = { text: done.error };
     } catch (error) {
       const again = error.code === "offline" || error.code === "storage_unavailable";
-      this.problem = { text: error.message, retry: again && (() => this.#take({ known, ...turn })) };
+      this.problem = {
+        text: error.message,
+        retry: again && (() => this.#take({ known, ...turn })),
+      };
       if (again) return this.changed();
       this.giveBack(turn.input);
     }
@@ -118,7 +121,12 @@ export class Conversation {
     Object.assign(this, { problem: null, deciding: true });
     this.changed();
     try {
-      const { reply } = await post("confirm", { id, decision, threadId: this.threadId, arguments: edits });
+      const { reply } = await post("confirm", {
+        id,
+        decision,
+        threadId: this.threadId,
+        arguments: edits,
+      });
       if (reply.waiting.some((call) => call.id === id)) throw new Error(reply.text);
     } catch (error) {
       if (!error.code || error.code === "offline") throw error;

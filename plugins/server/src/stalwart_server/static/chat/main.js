@@ -23,15 +23,32 @@ const draft = (name = named()) => kept("sessionStorage", `draft:${name}`);
 
 const box = composer({ send, stop: () => current.stop(), typed: (text) => draft().set(text) });
 const side = sidebar(begin, (covered) => (main.inert = covered));
-const [entries, problems, ideas] = [h("ol.entries"), h("div.problems"), h("ul.ideas", { "aria-label": t("suggestions") })];
+const [entries, problems, ideas] = [
+  h("ol.entries"),
+  h("div.problems"),
+  h("ul.ideas", { "aria-label": t("suggestions") }),
+];
 const heading = h("h1");
-const welcome = h("div.welcome", { hidden: true },
-  logo(), h("h2", t("welcome")), h("p.muted", page.purpose || t("purpose")), ideas);
-const scroller = h("div.scroller", { tabindex: 0, role: "region", "aria-label": t("untitled") }, welcome, entries);
-const main = h("main",
+const welcome = h(
+  "div.welcome",
+  { hidden: true },
+  logo(),
+  h("h2", t("welcome")),
+  h("p.muted", page.purpose || t("purpose")),
+  ideas,
+);
+const scroller = h(
+  "div.scroller",
+  { tabindex: 0, role: "region", "aria-label": t("untitled") },
+  welcome,
+  entries,
+);
+const main = h(
+  "main",
   h("header.bar", side.opener, heading, iconButton("plus", t("newConversation"), begin)),
   scroller,
-  h("div.dock", problems, box.node));
+  h("div.dock", problems, box.node),
+);
 
 function problemOf(conversation) {
   const { text, retry } = conversation.problem;
@@ -39,7 +56,11 @@ function problemOf(conversation) {
     conversation.problem = null;
     draw();
   };
-  return notice(text, "bad", retry ? button(t("retry"), retry) : iconButton("close", t("dismiss"), dismiss));
+  return notice(
+    text,
+    "bad",
+    retry ? button(t("retry"), retry) : iconButton("close", t("dismiss"), dismiss),
+  );
 }
 
 function draw() {
@@ -48,7 +69,10 @@ function draw() {
   const items = transcript(current, () => box.focus());
   const { problem, state, threadId } = current;
   reconcile(entries, items);
-  reconcile(problems, problem ? [[[threadId, problem.text, !problem.retry], () => problemOf(current)]] : []);
+  reconcile(
+    problems,
+    problem ? [[[threadId, problem.text, !problem.retry], () => problemOf(current)]] : [],
+  );
   welcome.hidden = items.length > 0 || !current.loaded;
   box.running(current.running);
   drawList();
@@ -67,7 +91,8 @@ function drawList() {
 
 function show() {
   const name = named() || newName();
-  const giveBack = (text) => (current.threadId === name ? box.restore(text) : draft(name).set(text));
+  const giveBack = (text) =>
+    current.threadId === name ? box.restore(text) : draft(name).set(text);
   if (!conversations.has(name)) conversations.set(name, new Conversation(name, draw, giveBack));
   current = conversations.get(name);
   current.loaded ||= !named();
@@ -97,13 +122,19 @@ function poll() {
 
 async function suggest() {
   const { suggestions } = await get("suggestions", { language }).catch(() => ({ suggestions: [] }));
-  const item = (text) => h("li", h("button", { type: "button", onclick: () => send(text) }, text, icon("next")));
+  const item = (text) =>
+    h("li", h("button", { type: "button", onclick: () => send(text) }, text, icon("next")));
   fill(ideas, suggestions.map(item));
 }
 
-mount(button(t("toMessage"), () => box.focus(true), "skip"), side.nodes, main);
+mount(
+  button(t("toMessage"), () => box.focus(true), "skip"),
+  side.nodes,
+  main,
+);
 addEventListener("hashchange", show);
-for (const kind of ["keydown", "pointerdown", "focus"]) addEventListener(kind, () => (acted = Date.now()));
+for (const kind of ["keydown", "pointerdown", "focus"])
+  addEventListener(kind, () => (acted = Date.now()));
 setInterval(poll, POLL_MS);
 show();
 suggest();

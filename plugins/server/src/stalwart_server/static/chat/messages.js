@@ -4,7 +4,7 @@ import { announce, fill, h, page } from "../shared/dom.js";
 import { icon, iconButton, logo } from "../shared/icons.js";
 import { t } from "../shared/language.js";
 import { argumentsOf, notice, rollbackPanel, statusChip, toneOf } from "../shared/parts.js";
-import { citations, prose, sourceList } from "./sources.js";
+import { citations, prose, sourceList, uncited } from "./sources.js";
 
 const CALLOUTS = { refused: "refuse", failed: "alert", cancelled: "close" };
 
@@ -21,14 +21,22 @@ function fromAgent(kind, ...children) {
 export function decided({ decision, by }) {
   const who = by === "operator" && t("byOperator");
   const glyph = { approve: "check", done: "check", retry: "undo" }[decision] ?? "close";
-  return h("li.entry.decision", h(`p.chip.${toneOf(decision)}`, icon(glyph), t(`decided.${decision}`), who));
+  return h(
+    "li.entry.decision",
+    h(`p.chip.${toneOf(decision)}`, icon(glyph), t(`decided.${decision}`), who),
+  );
 }
 
 export const framed = (card) => fromAgent("asks", card);
 
 function callList(calls) {
   const item = (call) =>
-    h("li", h("code", call.tool), h("span.muted", argumentsOf(call.texts)), statusChip(call.status));
+    h(
+      "li",
+      h("code", call.tool),
+      h("span.muted", argumentsOf(call.texts)),
+      statusChip(call.status),
+    );
   return calls.length > 0 && h("ul.calls", calls.map(item));
 }
 
@@ -59,15 +67,28 @@ function thumbs(entry, chosen, rate, told) {
 
 function details({ calls, sources }) {
   if (!calls.length && !sources.length) return [];
-  const panel = h("div.details", { hidden: true },
-    calls.length > 0 && h("p.label", t("calls")), callList(calls), sourceList(sources));
+  const panel = h(
+    "div.details",
+    { hidden: true },
+    calls.length > 0 && h("p.label", t("calls")),
+    callList(calls),
+    sourceList(sources),
+  );
   const onclick = () => {
     panel.hidden = !panel.hidden;
     toggle.setAttribute("aria-expanded", !panel.hidden);
   };
   const attributes = { type: "button", "aria-expanded": "false", onclick };
-  const tools = [...new Set(sources.filter(({ file }) => !file).map(({ tool }) => tool).filter(Boolean))];
-  const label = tools.length === 1 ? t("source.tool", { where: tools[0] }) : t("details");
+  const tools = [
+    ...new Set(
+      sources
+        .filter(({ file }) => !file)
+        .map(({ tool }) => tool)
+        .filter(Boolean),
+    ),
+  ];
+  const kind = sources.some(({ origin }) => origin === "outside") ? "outside" : "tool";
+  const label = tools.length === 1 ? t(`source.${kind}`, { where: tools[0] }) : t("details");
   const toggle = h("button.button.quiet", attributes, icon("info"), label);
   return [toggle, panel];
 }
@@ -75,7 +96,7 @@ function details({ calls, sources }) {
 /** `rate` is given only for the last reply of a run. */
 export function reply(entry, chosen, rate) {
   const rolledBack = rollbackPanel(entry.calls);
-  const text = prose(entry.text, entry.sources);
+  const text = prose(uncited(entry), entry.sources);
   const glyph = CALLOUTS[entry.status] && (rolledBack ? "undo" : CALLOUTS[entry.status]);
   const heading = t(rolledBack ? "rollback.title" : `status.${entry.status}`);
   const body = glyph
@@ -84,6 +105,13 @@ export function reply(entry, chosen, rate) {
   const [toggle, panel] = details(entry);
   const told = h("div.told");
   const tools = [toggle, rate && thumbs(entry, chosen, rate, told)].filter(Boolean);
-  return fromAgent(entry.status,
-    body, rolledBack, citations(entry.sources), tools.length > 0 && h("div.tools", tools), panel, told);
+  return fromAgent(
+    entry.status,
+    body,
+    rolledBack,
+    citations(entry.sources),
+    tools.length > 0 && h("div.tools", tools),
+    panel,
+    told,
+  );
 }

@@ -18,26 +18,38 @@ export function sidebar(fresh, cover) {
     (open ? closer : opener).focus();
   }
 
-  const opener = iconButton("menu", t("conversations"), () => drawer(true), { "aria-expanded": "false" });
+  const opener = iconButton("menu", t("conversations"), () => drawer(true), {
+    "aria-expanded": "false",
+  });
   const closer = iconButton("close", t("dismiss"), () => drawer(false));
   const begin = () => {
     drawer(false);
     fresh();
   };
-  const node = h("nav.sidebar",
+  const node = h(
+    "nav.sidebar",
     { "aria-label": t("conversations"), onkeydown: ({ key }) => key === "Escape" && drawer(false) },
     h("div.top", h("p.brand", logo(), page.title), closer),
     button(t("newConversation"), begin, "", "plus"),
     list,
     page.user && h("p.who.muted", page.user),
-    appearance());
+    appearance(),
+  );
   matchMedia("(width < 52rem)").addEventListener("change", () => drawer(false));
 
   function item({ threadId, title, attention }, when, current) {
     const href = `#${encodeURIComponent(threadId)}`;
     const mark = attention && h("span.dot", { role: "img", "aria-label": t("needsAttention") });
-    return h("li", h("a", { href, "aria-current": current && "page", onclick: () => drawer(false) },
-      h("span.title", title || t("untitled")), mark, h("span.when", when)));
+    return h(
+      "li",
+      h(
+        "a",
+        { href, "aria-current": current && "page", onclick: () => drawer(false) },
+        h("span.title", title || t("untitled")),
+        mark,
+        h("span.when", when),
+      ),
+    );
   }
 
   return {

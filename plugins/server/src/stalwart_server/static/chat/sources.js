@@ -20,13 +20,19 @@ function find(text, value, from) {
 }
 
 const valueOf = (source) =>
-  h(source.origin === "untraced" ? "span.untraced" : "span.traced", { title: told(source) }, source.value);
+  h(
+    source.origin === "untraced" ? "span.untraced" : "span.traced",
+    { title: told(source) },
+    source.value,
+  );
 
 /** Sources come in the order of the text, so that equal values each get their own. */
 function marked(text, sources) {
   const pieces = [];
   let place = 0;
-  for (const source of sources.filter(({ value, line }) => value && value.length <= 80 && !line)) {
+  for (const source of sources.filter(
+    ({ value, line, file }) => value && value.length <= 80 && !line && !file,
+  )) {
     const at = find(text, source.value, place);
     if (at < 0) continue;
     pieces.push(text.slice(place, at), valueOf(source));
@@ -67,7 +73,14 @@ function paragraph(text, sources) {
     return h("p", { dir: "auto" }, marked(text, sources));
   }
   const row = ([line, found]) =>
-    found?.[3] ? h("p", h("span.key", found[1]), " ", listed.has(line) ? valueOf(listed.get(line)) : found[3]) : h("p", line);
+    found?.[3]
+      ? h(
+          "p",
+          h("span.key", found[1]),
+          " ",
+          listed.has(line) ? valueOf(listed.get(line)) : found[3],
+        )
+      : h("p", line);
   const node = h("div.fields", lines.map(row));
   const widest = lines.reduce((most, [, found]) => Math.max(most, found?.[1].length ?? 0), 0);
   node.style.setProperty("--keys", `${Math.min(widest, 20)}ch`);
@@ -75,7 +88,21 @@ function paragraph(text, sources) {
 }
 
 export const prose = (text, sources = []) =>
-  h("div.prose", text.split("\n\n").map((one) => paragraph(one, sources)));
+  h(
+    "div.prose",
+    text.split("\n\n").map((one) => paragraph(one, sources)),
+  );
+
+/** The text less its own list of documents, which `citations` shows. */
+export function uncited({ text, sources }) {
+  const cites = (line) =>
+    /^(Source|Fonte)s?: /.test(line) && sources.some(({ file }) => file && line.includes(file));
+  return text
+    .split("\n")
+    .filter((line) => !cites(line))
+    .join("\n")
+    .trimEnd();
+}
 
 export function citations(sources) {
   const cited = sources.filter(({ file }) => file);

@@ -12,7 +12,11 @@ function decisionsFor(call) {
 /** A card asks its own question, so the text above it need not. */
 function withoutQuestions(entry, waits) {
   const asked = (line) => waits.some(({ wording }) => line.includes(wording));
-  const text = entry.text.split("\n").filter((line) => !asked(line)).join("\n").trim();
+  const text = entry.text
+    .split("\n")
+    .filter((line) => !asked(line))
+    .join("\n")
+    .trim();
   return { ...entry, text };
 }
 
@@ -24,7 +28,8 @@ export function transcript(conversation, afterDecision) {
   const spoken = (data) => [data, () => said(data)];
 
   function cardOf(call) {
-    const decide = (decision, edits) => conversation.decide(call, decision, edits).then(afterDecision);
+    const decide = (decision, edits) =>
+      conversation.decide(call, decision, edits).then(afterDecision);
     return [call, () => framed(card(call, { decisions: decisionsFor(call), decide }))];
   }
 
@@ -37,7 +42,8 @@ export function transcript(conversation, afterDecision) {
     const sources = entry.sources.length ? entry.sources : fieldSources(entry.text, made);
     const shown = { ...withoutQuestions(entry, waits), sources };
     const rate = last && !waits.length && ((run, thumb) => conversation.rate(run, thumb));
-    const make = () => reply(waits.length ? { ...shown, calls: [] } : shown, state.thumbs[entry.run], rate);
+    const make = () =>
+      reply(waits.length ? { ...shown, calls: [] } : shown, state.thumbs[entry.run], rate);
     return [...(shown.text ? [[[shown, Boolean(rate)], make]] : []), ...waits.map(cardOf)];
   }
 
@@ -52,6 +58,7 @@ export function transcript(conversation, afterDecision) {
   if (!live) items.push(...state.pending.filter((call) => !placed(call)).map(cardOf));
   if (live) items.push(spoken({ text: live.input }));
   items.push(...steered.map(spoken));
-  if (live && conversation.running) items.push(working({ text: live.text, calls: live.calls, stopping }));
+  if (live && conversation.running)
+    items.push(working({ text: live.text, calls: live.calls, stopping }));
   return items;
 }

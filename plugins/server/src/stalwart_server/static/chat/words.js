@@ -13,7 +13,10 @@ learn({
   message: ["Message", "Mensagem"],
   placeholder: ["Write a message", "Escreva uma mensagem"],
   placeholderRunning: ["Add something while it works", "Acrescente algo enquanto ele trabalha"],
-  hint: ["Enter sends. Shift+Enter starts a new line. / lists commands.", "Enter envia. Shift+Enter quebra a linha. / mostra os comandos."],
+  hint: [
+    "Enter sends. Shift+Enter starts a new line. / lists commands.",
+    "Enter envia. Shift+Enter quebra a linha. / mostra os comandos.",
+  ],
   compact: ["Summarise the conversation so far", "Resumir a conversa até aqui"],
   send: ["Send", "Enviar"],
   stop: ["Stop", "Parar"],

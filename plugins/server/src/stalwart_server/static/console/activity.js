@@ -6,12 +6,19 @@ import { empty, header, panel, person, runLink, table } from "./blocks.js";
 function figures(found) {
   const share = found.turns ? `${Math.round((100 * found.withoutModel) / found.turns)}%` : "–";
   const figure = (name, value, more) =>
-    h("div.panel", h("dt.label", t(`activity.${name}`)), h("dd.figure", value), more && h("dd.label", more));
-  return h("dl.figures",
+    h(
+      "div.panel",
+      h("dt.label", t(`activity.${name}`)),
+      h("dd.figure", value),
+      more && h("dd.label", more),
+    );
+  return h(
+    "dl.figures",
     figure("share", share, t("activity.split", found)),
     figure("turns", number(found.turns)),
     figure("unread", number(found.unread)),
-    figure("tokens", number(found.tokens)));
+    figure("tokens", number(found.tokens)),
+  );
 }
 
 function limit({ tool, pool, per, user, used, most, currency }) {
@@ -21,15 +28,25 @@ function limit({ tool, pool, per, user, used, most, currency }) {
   const part = Number(most) ? Math.min(used / most, 1) : 1;
   const bar = h(`span.${part >= 1 ? "bad" : part >= 0.8 ? "open" : "good"}`);
   bar.style.width = `${100 * part}%`;
-  const name = h("span", h("code", pool ?? tool), " ", h("span.muted", t(`per.${per}`)), user && [" · ", person(user)]);
+  const name = h(
+    "span",
+    h("code", pool ?? tool),
+    " ",
+    h("span.muted", t(`per.${per}`)),
+    user && [" · ", person(user)],
+  );
   return h("li", h("p", name, h("span", told)), h("div.meter", { "aria-hidden": "true" }, bar));
 }
 
 function limits(all) {
   // Each tool of a pool reports the same counter.
-  const key = (one) => JSON.stringify([one.pool ?? [one.tool, one.field], one.per, one.user, one.most]);
+  const key = (one) =>
+    JSON.stringify([one.pool ?? [one.tool, one.field], one.per, one.user, one.most]);
   const shown = [...new Map(all.map((one) => [key(one), one])).values()];
-  return panel(t("activity.limits"), shown.length ? h("ul.limits", shown.map(limit)) : empty(t("activity.noLimits")));
+  return panel(
+    t("activity.limits"),
+    shown.length ? h("ul.limits", shown.map(limit)) : empty(t("activity.noLimits")),
+  );
 }
 
 function unread(turns) {

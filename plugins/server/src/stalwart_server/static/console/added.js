@@ -29,10 +29,29 @@ export async function added(view) {
 
   const makers = {
     note: ({ text, tone }) => notice(text, tone),
-    table: ({ title, columns, rows, empty }) => panel(title, table(columns, rows.map((row) => row.map(cell)), empty)),
+    table: ({ title, columns, rows, empty }) =>
+      panel(
+        title,
+        table(
+          columns,
+          rows.map((row) => row.map(cell)),
+          empty,
+        ),
+      ),
     facts: ({ title, items, buttons }) =>
-      panel(title, h("dl.facts", items.map(([name, value]) => [h("dt.muted", name), h("dd", cell(value))])), cell({ buttons })),
+      panel(
+        title,
+        h(
+          "dl.facts",
+          items.map(([name, value]) => [h("dt.muted", name), h("dd", cell(value))]),
+        ),
+        cell({ buttons }),
+      ),
   };
   const { title, blocks } = await get("api/page", { page, language });
-  return [[title, () => header(title)], view.slot, ...blocks.map((block) => [block, () => makers[block.kind](block)])];
+  return [
+    [title, () => header(title)],
+    view.slot,
+    ...blocks.map((block) => [block, () => makers[block.kind](block)]),
+  ];
 }

@@ -9,12 +9,23 @@ const SEVERITIES = { High: "bad", Medium: "open" };
 
 function findings(found) {
   const item = ({ code, severity, subject, place, explanation, fix }) =>
-    h("li",
-      h("p.meta", chip(severity, SEVERITIES[severity]), h("code", code), h("strong", subject), place && h("span", place)),
+    h(
+      "li",
+      h(
+        "p.meta",
+        chip(severity, SEVERITIES[severity]),
+        h("code", code),
+        h("strong", subject),
+        place && h("span", place),
+      ),
       h("p", explanation),
-      h("p.muted", fix));
+      h("p.muted", fix),
+    );
   const list = h("ul.findings", found.findings.map(item));
-  return panel(t("agent.findings"), found.findings.length ? list : empty(t(`review.${found.review}`)));
+  return panel(
+    t("agent.findings"),
+    found.findings.length ? list : empty(t(`review.${found.review}`)),
+  );
 }
 
 function rules({ tools }) {
@@ -35,6 +46,15 @@ export async function agent(view) {
   return [
     ["head", () => header(t("agent.title"), t("agent.lead"))],
     view.slot,
-    [found, () => h("div.stack", h("div.panel.drawing", scrolls, graph(found)), findings(found), rules(found))],
+    [
+      found,
+      () =>
+        h(
+          "div.stack",
+          h("div.panel.drawing", scrolls, graph(found)),
+          findings(found),
+          rules(found),
+        ),
+    ],
   ];
 }

@@ -13,14 +13,21 @@ export const empty = (text) => h("p.empty.muted", text);
 /** On a narrow screen each row becomes a block, and each cell takes its column's name. */
 export function table(columns, rows, none) {
   if (!rows.length) return empty(none);
-  const head = h("tr", columns.map((name) => (name ? h("th", { scope: "col" }, name) : h("td"))));
+  const head = h(
+    "tr",
+    columns.map((name) => (name ? h("th", { scope: "col" }, name) : h("td"))),
+  );
   const row = (cells) =>
-    h("tr", cells.map((cell, place) => h("td", { "data-label": columns[place] }, h("div", cell))));
+    h(
+      "tr",
+      cells.map((cell, place) => h("td", { "data-label": columns[place] }, h("div", cell))),
+    );
   return h("table.listing", h("thead", head), h("tbody", rows.map(row)));
 }
 
 /** A visitor's id is long, and its start is enough to tell two apart. */
-export const person = (user) => h("span.person", { title: user }, user.replace(/^(visitor:\w{6})\w+/, "$1"));
+export const person = (user) =>
+  h("span.person", { title: user }, user.replace(/^(visitor:\w{6})\w+/, "$1"));
 
 export const runLink = ({ user, thread, run }, ...label) =>
   h("a.link", { href: `#run?${new URLSearchParams({ user, threadId: thread, run })}` }, label);
@@ -28,10 +35,17 @@ export const runLink = ({ user, thread, run }, ...label) =>
 /** Resolves to whether the operator agreed. */
 export function sure(question, agree, ...details) {
   const id = newId();
-  const dialog = h("dialog", { "aria-labelledby": id },
+  const dialog = h(
+    "dialog",
+    { "aria-labelledby": id },
     h("h2", { id }, question),
     details,
-    h("div.actions", button(t("back"), () => dialog.close()), button(agree, () => dialog.close("yes"), "primary")));
+    h(
+      "div.actions",
+      button(t("back"), () => dialog.close()),
+      button(agree, () => dialog.close("yes"), "primary"),
+    ),
+  );
   document.body.append(dialog);
   dialog.showModal();
   return new Promise((resolve) => {

@@ -15,18 +15,35 @@ function waiting(call, view) {
   async function decide(decision, edits) {
     const { user, thread, id, tool } = call;
     try {
-      const { status, calls } = await post("api/decide", { user, threadId: thread, id, decision, arguments: edits });
+      const { status, calls } = await post("api/decide", {
+        user,
+        threadId: thread,
+        id,
+        decision,
+        arguments: edits,
+      });
       const own = calls.findLast((one) => one.tool === tool) ?? { status };
-      const told = t("inbox.told", { tool, user: person(user).textContent, status: t(`status.${own.status}`).toLowerCase() });
+      const told = t("inbox.told", {
+        tool,
+        user: person(user).textContent,
+        status: t(`status.${own.status}`).toLowerCase(),
+      });
       await view.tell([told, own.reason].filter(Boolean).join(" "), toneOf(own.status));
     } catch (error) {
       if (error.code !== "conflict") throw error;
       await view.tell(error.message, "bad");
     }
   }
-  const about = h("div.about",
+  const about = h(
+    "div.about",
     call.asked && h("blockquote", { dir: "auto" }, call.asked),
-    h("p.meta", person(call.user), call.at && time(call.at, relative(call.at)), runLink(call, t("inbox.open"))));
+    h(
+      "p.meta",
+      person(call.user),
+      call.at && time(call.at, relative(call.at)),
+      runLink(call, t("inbox.open")),
+    ),
+  );
   const why = call.barred ?? (call.undoes && "undoes");
   const note = why && t(`inbox.${why}`, { role: call.by, tool: call.undoes });
   return card(call, { decisions: decisionsFor(call), decide, forOperator: true, about, note });
@@ -44,12 +61,19 @@ function leftBehind(left) {
 }
 
 const clear = () =>
-  h("div.panel.clear", icon("check"), h("h2", t("inbox.empty")), h("p.muted", t("inbox.emptyLead")));
+  h(
+    "div.panel.clear",
+    icon("check"),
+    h("h2", t("inbox.empty")),
+    h("p.muted", t("inbox.emptyLead")),
+  );
 
 export async function inbox(view) {
   const found = await get("api/inbox");
   const cards = (theirs) =>
-    found.waiting.filter(({ by }) => (by === "user") === theirs).map((call) => [call, () => waiting(call, view)]);
+    found.waiting
+      .filter(({ by }) => (by === "user") === theirs)
+      .map((call) => [call, () => waiting(call, view)]);
   const [ours, theirs] = [cards(false), cards(true)];
   return [
     ["head", () => header(t("inbox.title"), t("inbox.lead"))],

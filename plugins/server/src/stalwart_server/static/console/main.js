@@ -16,7 +16,13 @@ import "./words.js";
 const POLL_MS = 3000;
 // Each gives `[data, make]` pairs, with `view.slot` where a notice belongs.
 const VIEWS = new Map(Object.entries({ inbox, runs, run, activity, agent, settings, added }));
-const MENU = { inbox: "inbox", runs: "runs", activity: "chart", agent: "graph", settings: "settings" };
+const MENU = {
+  inbox: "inbox",
+  runs: "runs",
+  activity: "chart",
+  agent: "graph",
+  settings: "settings",
+};
 
 const [menu, told, trouble] = [h("ul.menu"), h("div.told", { tabindex: -1 }), h("div.told")];
 const main = h("main.stack", { tabindex: -1 });
@@ -24,25 +30,59 @@ let asked = 0;
 
 function where() {
   const [name, query] = location.hash.slice(1).split("?");
-  return { name: VIEWS.has(name) ? name : "inbox", query: Object.fromEntries(new URLSearchParams(query)) };
+  return {
+    name: VIEWS.has(name) ? name : "inbox",
+    query: Object.fromEntries(new URLSearchParams(query)),
+  };
 }
 
 function link(href, glyph, title, count, current) {
-  return h("li", h("a", { href, "aria-current": current && "page" }, icon(glyph), title, count > 0 && h("span.count", String(count))));
+  return h(
+    "li",
+    h(
+      "a",
+      { href, "aria-current": current && "page" },
+      icon(glyph),
+      title,
+      count > 0 && h("span.count", String(count)),
+    ),
+  );
 }
 
 async function drawMenu({ name, query }) {
   const found = await get("api/menu", { language });
   const here = name === "run" ? "runs" : name;
-  const own = Object.entries(MENU).map(([key, glyph]) => [`#${key}`, glyph, t(`${key}.title`), found[key], key === here]);
-  const more = found.pages.map((one) => [`#added?page=${one.name}`, "file", one.title, one.count, one.name === query.page]);
-  reconcile(menu, [...own.slice(0, -1), ...more, own.at(-1)].map((data) => [data, () => link(...data)]));
+  const own = Object.entries(MENU).map(([key, glyph]) => [
+    `#${key}`,
+    glyph,
+    t(`${key}.title`),
+    found[key],
+    key === here,
+  ]);
+  const more = found.pages.map((one) => [
+    `#added?page=${one.name}`,
+    "file",
+    one.title,
+    one.count,
+    one.name === query.page,
+  ]);
+  reconcile(
+    menu,
+    [...own.slice(0, -1), ...more, own.at(-1)].map((data) => [data, () => link(...data)]),
+  );
   document.title = `${found.inbox ? `(${found.inbox}) ` : ""}${t("console")} · ${page.title}`;
 }
 
 async function tell(text, tone) {
   await refresh();
-  fill(told, notice(text, tone, iconButton("close", t("dismiss"), () => fill(told))));
+  fill(
+    told,
+    notice(
+      text,
+      tone,
+      iconButton("close", t("dismiss"), () => fill(told)),
+    ),
+  );
   told.focus();
   announce(text);
 }
@@ -51,7 +91,10 @@ async function refresh() {
   const [mine, place] = [++asked, where()];
   const slot = ["slot", () => h("div.slot", trouble, told)];
   try {
-    const [items] = await Promise.all([VIEWS.get(place.name)({ ...place, slot, tell, refresh }), drawMenu(place)]);
+    const [items] = await Promise.all([
+      VIEWS.get(place.name)({ ...place, slot, tell, refresh }),
+      drawMenu(place),
+    ]);
     if (mine !== asked) return;
     fill(trouble);
     reconcile(main, items.filter(Boolean));
@@ -79,18 +122,31 @@ async function poll() {
 
 function frame() {
   const leave = () => post("api/sign-out").finally(() => location.reload());
-  return h("nav.rail", { "aria-label": t("sections") },
+  return h(
+    "nav.rail",
+    { "aria-label": t("sections") },
     h("p.brand", logo(), h("span", page.title, h("span.label", t("console")))),
     menu,
-    h("div.foot",
-      h("p.operator", h("span", page.operator), page.canSignOut && iconButton("leave", t("signOut"), leave)),
-      appearance()));
+    h(
+      "div.foot",
+      h(
+        "p.operator",
+        h("span", page.operator),
+        page.canSignOut && iconButton("leave", t("signOut"), leave),
+      ),
+      appearance(),
+    ),
+  );
 }
 
 if (page.spent) history.replaceState(null, "", location.pathname);
 if (page.operator) {
   document.body.classList.add("signed-in");
-  mount(button(t("toContent"), () => main.focus(), "skip"), frame(), main);
+  mount(
+    button(t("toContent"), () => main.focus(), "skip"),
+    frame(),
+    main,
+  );
   addEventListener("hashchange", navigate);
   refresh().then(() => setTimeout(poll, POLL_MS));
 } else {

@@ -25,37 +25,62 @@ function titleOf(step) {
 }
 
 function stepOf(step) {
-  const word = step.effect ?? step.status ?? step.decision ?? { wait: "waiting" }[step.kind] ?? step.kind;
+  const word =
+    step.effect ?? step.status ?? step.decision ?? { wait: "waiting" }[step.kind] ?? step.kind;
   const detail = ([name, text, origin]) => [
     h("dt", t(`detail.${name}`)),
-    h("dd", CODE.includes(name) ? h("code", exact(text)) : text, origin && [" ", chip(t(`origin.${origin}`))]),
+    h(
+      "dd",
+      CODE.includes(name) ? h("code", exact(text)) : text,
+      origin && [" ", chip(t(`origin.${origin}`))],
+    ),
   ];
-  return h(`li.${toneOf(word)}`,
+  return h(
+    `li.${toneOf(word)}`,
     h("p", h("span", titleOf(step)), time(step.at, moment(step.at, CLOCK))),
-    step.details.length > 0 && h("dl", step.details.map(detail)));
+    step.details.length > 0 && h("dl", step.details.map(detail)),
+  );
 }
 
 async function rollBack(found, view) {
-  const fate = ({ undo }) => (undo.kind === "tool" ? chip(t("run.willUndo", undo), "good") : chip(t("run.willStay"), "bad"));
-  const item = (write) => h("li", h("p", h("code", write.tool), " ", h("span.muted", argumentsOf(write.texts))), fate(write));
+  const fate = ({ undo }) =>
+    undo.kind === "tool" ? chip(t("run.willUndo", undo), "good") : chip(t("run.willStay"), "bad");
+  const item = (write) =>
+    h(
+      "li",
+      h("p", h("code", write.tool), " ", h("span.muted", argumentsOf(write.texts))),
+      fate(write),
+    );
   const details = [h("p.muted", t("run.order")), h("ul.fates", found.writes.map(item))];
   if (!(await sure(t("run.sure"), t("run.rollBack"), details))) return;
   try {
-    const { status } = await post("api/rollback", { user: found.user, threadId: found.thread, run: found.run });
-    await view.tell(t(status === "waiting" ? "run.waits" : "rollback.title"), status === "done" ? "good" : "open");
+    const { status } = await post("api/rollback", {
+      user: found.user,
+      threadId: found.thread,
+      run: found.run,
+    });
+    await view.tell(
+      t(status === "waiting" ? "run.waits" : "rollback.title"),
+      status === "done" ? "good" : "open",
+    );
   } catch (error) {
     await view.tell(error.message, "bad");
   }
 }
 
 function head(found, view) {
-  return h("div.page-head",
-    h("div",
+  return h(
+    "div.page-head",
+    h(
+      "div",
       h("a.link.up", { href: "#runs" }, icon("back"), t("runs.title")),
       h("h1", { dir: "auto" }, requestOf(found)),
-      h("p.meta", standing(found), person(found.user), time(found.at), h("code", found.run))),
-    found.writes.length > 0 && !(found.rolledBack && found.status === "waiting") &&
-      button(t("run.rollBack"), () => rollBack(found, view), "danger", "undo"));
+      h("p.meta", standing(found), person(found.user), time(found.at), h("code", found.run)),
+    ),
+    found.writes.length > 0 &&
+      !(found.rolledBack && found.status === "waiting") &&
+      button(t("run.rollBack"), () => rollBack(found, view), "danger", "undo"),
+  );
 }
 
 export async function run(view) {

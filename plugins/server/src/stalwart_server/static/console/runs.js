@@ -18,7 +18,13 @@ function searchBox(view) {
     timer = setTimeout(view.refresh, 200);
   };
   const label = t("runs.search");
-  return h("input.search", { type: "search", value: search, placeholder: label, "aria-label": label, oninput });
+  return h("input.search", {
+    type: "search",
+    value: search,
+    placeholder: label,
+    "aria-label": label,
+    oninput,
+  });
 }
 
 function listing({ runs, total }) {
@@ -33,7 +39,11 @@ function listing({ runs, total }) {
   ];
   const columns = ["request", "user", "calls", "status", "when"].map((name) => t(`runs.${name}`));
   const count = t("runs.count", { shown: number(runs.length), total: number(total) });
-  return panel(null, table(columns, runs.map(row), t("runs.empty")), total > runs.length && h("p.empty.muted", count));
+  return panel(
+    null,
+    table(columns, runs.map(row), t("runs.empty")),
+    total > runs.length && h("p.empty.muted", count),
+  );
 }
 
 export async function runs(view) {

@@ -16,19 +16,28 @@ function form(problem) {
       fill(problem, notice(error.code === "unauthorized" ? t("signIn.wrong") : error.message));
     }
   }
-  return h("form.stack", { onsubmit },
+  return h(
+    "form.stack",
+    { onsubmit },
     h("label.field", t("signIn.name"), name),
     h("label.field", t("signIn.token"), token),
-    h("button.button.primary", t("signIn.submit")));
+    h("button.button.primary", t("signIn.submit")),
+  );
 }
 
 export function signIn() {
   const why = page.spent ? t("signIn.spent") : page.refusal;
   const problem = h("div", why && notice(why));
-  return h("main.alone",
+  return h(
+    "main.alone",
     logo(),
-    h("div", h("h1", t("signIn.title")), h("p.muted", t(page.takesToken ? "signIn.lead" : "signIn.how"))),
+    h(
+      "div",
+      h("h1", t("signIn.title")),
+      h("p.muted", t(page.takesToken ? "signIn.lead" : "signIn.how")),
+    ),
     page.takesToken && form(problem),
     problem,
-    appearance());
+    appearance(),
+  );
 }

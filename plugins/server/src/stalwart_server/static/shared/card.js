@@ -61,7 +61,10 @@ export function card(call, { decisions, decide, forOperator = false, about = nul
   }
 
   function show() {
-    fill(rows, call.arguments.map((argument) => row(argument)));
+    fill(
+      rows,
+      call.arguments.map((argument) => row(argument)),
+    );
     fill(problem);
     const editable = !call.undoes && call.arguments.some((argument) => argument.editable);
     const choice = (name) =>
@@ -81,7 +84,10 @@ export function card(call, { decisions, decide, forOperator = false, about = nul
       show();
       actions.elements[1].focus();
     };
-    fill(rows, call.arguments.map((argument) => row(argument, fieldOf(argument))));
+    fill(
+      rows,
+      call.arguments.map((argument) => row(argument, fieldOf(argument))),
+    );
     fill(
       actions,
       button(t("decide.edited"), () => send("approve", editors), "primary", "check"),
@@ -93,24 +99,46 @@ export function card(call, { decisions, decide, forOperator = false, about = nul
   // The second half of a double click must not land on the card that took this one's place.
   actions.addEventListener("click", (event) => event.detail > 1 && event.stopPropagation(), true);
   show();
-  const columns = ["argument", "value", "origin"].map((name) => h("th", { scope: "col" }, t(`card.${name}`)));
-  const expiry = call.expires_at && time(call.expires_at, t("card.expires", { when: relative(call.expires_at) }));
+  const columns = ["argument", "value", "origin"].map((name) =>
+    h("th", { scope: "col" }, t(`card.${name}`)),
+  );
+  const expiry =
+    call.expires_at &&
+    time(call.expires_at, t("card.expires", { when: relative(call.expires_at) }));
   const lasting = call.undo.kind === "irreversible" ? "lasting" : "";
   return h(
     `div.card.${call.kind}`,
     { role: "group", "aria-labelledby": title },
-    h("div.card-head",
-      h("p.standing", icon(call.kind === "unknown" ? "ask" : "clock"), standing(call, forOperator)), expiry),
-    h("div.card-body",
-      h("div.question",
-        h("h2", { id: title }, exact(call.wording)), !call.wording.includes(call.tool) && h("code.muted", call.tool)),
+    h(
+      "div.card-head",
+      h("p.standing", icon(call.kind === "unknown" ? "ask" : "clock"), standing(call, forOperator)),
+      expiry,
+    ),
+    h(
+      "div.card-body",
+      h(
+        "div.question",
+        h("h2", { id: title }, exact(call.wording)),
+        !call.wording.includes(call.tool) && h("code.muted", call.tool),
+      ),
       about,
       call.arguments.length > 0 && h("table.arguments", h("thead", h("tr", columns)), rows),
-      h("dl.terms",
-        h("div", h("dt.label", t("card.why")), call.reasons.map((reason) => h("dd", reason))),
-        h("div", h("dt.label", t("card.undo")), h(`dd.${lasting}`, t(`undo.${call.undo.kind}`, call.undo)))),
+      h(
+        "dl.terms",
+        h(
+          "div",
+          h("dt.label", t("card.why")),
+          call.reasons.map((reason) => h("dd", reason)),
+        ),
+        h(
+          "div",
+          h("dt.label", t("card.undo")),
+          h(`dd.${lasting}`, t(`undo.${call.undo.kind}`, call.undo)),
+        ),
+      ),
       note && notice(note, "plain"),
       problem,
-      decisions.length > 0 && actions),
+      decisions.length > 0 && actions,
+    ),
   );
 }

@@ -35,13 +35,21 @@ export function moment(iso, style = { dateStyle: "medium", timeStyle: "short" })
   return new Intl.DateTimeFormat(locale, style).format(new Date(iso));
 }
 
-const UNITS = [["day", 86400], ["hour", 3600], ["minute", 60]];
+const UNITS = [
+  ["day", 86400],
+  ["hour", 3600],
+  ["minute", 60],
+];
 
 export function relative(iso) {
   const seconds = (new Date(iso) - Date.now()) / 1000;
-  const [unit, size] = UNITS.find(([, length]) => Math.abs(seconds) >= length) ?? ["second", Infinity];
+  const [unit, size] = UNITS.find(([, length]) => Math.abs(seconds) >= length) ?? [
+    "second",
+    Infinity,
+  ];
   const format = new Intl.RelativeTimeFormat(locale, { numeric: "auto" });
   return format.format(Math.round(seconds / size), unit);
 }
 
-export const time = (iso, text = moment(iso)) => h("time", { datetime: iso, title: moment(iso) }, text);
+export const time = (iso, text = moment(iso)) =>
+  h("time", { datetime: iso, title: moment(iso) }, text);

@@ -11,7 +11,8 @@ const TONES = {
   bad: ["refused", "refuse", "failed", "left", "expired"],
 };
 
-export const toneOf = (word) => Object.keys(TONES).find((one) => TONES[one].includes(word)) ?? "plain";
+export const toneOf = (word) =>
+  Object.keys(TONES).find((one) => TONES[one].includes(word)) ?? "plain";
 export const chip = (text, tone = "plain") => h(`span.chip.${tone}`, text);
 export const statusChip = (status) => chip(t(`status.${status}`), toneOf(status));
 
@@ -25,18 +26,31 @@ export function notice(text, tone = "bad", ...actions) {
   return h(`div.notice.${tone}`, { role }, icon(glyph), h("p", text), actions);
 }
 
-export const argumentsOf = (texts) => texts.map(([name, text]) => `${name}: ${exact(text)}`).join(", ");
+export const argumentsOf = (texts) =>
+  texts.map(([name, text]) => `${name}: ${exact(text)}`).join(", ");
 
 /** What a rollback undid, and what stayed. Null if the run had no rollback. */
 export function rollbackPanel(calls) {
   const list = (title, status, glyph) => {
     const found = calls.filter((call) => call.status === status).reverse();
     const item = (call) =>
-      h("li", icon(glyph), h("div", h("code", call.tool), " ",
-        h("span.muted", argumentsOf(call.texts ?? [])), call.reason && h("p", call.reason)));
+      h(
+        "li",
+        icon(glyph),
+        h(
+          "div",
+          h("code", call.tool),
+          " ",
+          h("span.muted", argumentsOf(call.texts ?? [])),
+          call.reason && h("p", call.reason),
+        ),
+      );
     return found.length > 0 && h(`div.${status}`, h("p.label", title), h("ul", found.map(item)));
   };
-  const lists = [list(t("rollback.undone"), "undone", "undo"), list(t("rollback.stayed"), "left", "alert")];
+  const lists = [
+    list(t("rollback.undone"), "undone", "undo"),
+    list(t("rollback.stayed"), "left", "alert"),
+  ];
   const named = { role: "group", "aria-label": t("rollback.title") };
   return lists.some(Boolean) ? h("div.rollback", named, lists) : null;
 }

@@ -6,9 +6,18 @@ learn({
   offline: ["The server cannot be reached.", "Não foi possível falar com o servidor."],
   retry: ["Try again", "Tentar de novo"],
   dismiss: ["Dismiss", "Fechar"],
-  "error.unauthorized": ["You are signed out. Sign in, and reload this page.", "Sua sessão terminou. Entre de novo e recarregue a página."],
-  "error.rate_limited": ["Too many requests. Wait a moment.", "Muitas solicitações. Aguarde um pouco."],
-  "error.too_large": ["That is too long. Send something shorter.", "Está longo demais. Envie algo mais curto."],
+  "error.unauthorized": [
+    "You are signed out. Sign in, and reload this page.",
+    "Sua sessão terminou. Entre de novo e recarregue a página.",
+  ],
+  "error.rate_limited": [
+    "Too many requests. Wait a moment.",
+    "Muitas solicitações. Aguarde um pouco.",
+  ],
+  "error.too_large": [
+    "That is too long. Send something shorter.",
+    "Está longo demais. Envie algo mais curto.",
+  ],
 
   "card.user": ["Needs your approval", "Precisa da sua aprovação"],
   "card.theirs": ["Waiting for the user", "Aguardando o usuário"],
