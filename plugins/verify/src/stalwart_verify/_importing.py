@@ -43,14 +43,12 @@ def imported(source: Path) -> Imported:
     if source.is_dir() or source.suffix in _TYPESCRIPT:
         return _typescript(source)
     entry: dict[str, Any] = {"openapi": source}
-    try:
-        catalogue = _catalogue(entry)
-    except AgentFileError as error:
-        if "base_url" not in str(error):
-            raise
-        entry["base_url"] = "${API_URL}"
-        catalogue = _catalogue(entry)
-    return Imported(catalogue, entry, openapi.scan(source), [])
+    with Agent("desk", tools=[entry]) as agent:
+        if any("base_url" in str(warning) for warning in agent.file.warnings):
+            entry = {**entry, "base_url": "${API_URL}"}
+        if not agent.catalogue.tools:
+            raise UsageError(f"{source} has no operation that can be a tool")
+        return Imported(agent.catalogue, entry, openapi.scan(source), [])
 
 
 def _catalogue(entry: dict[str, Any]) -> Catalogue:

@@ -28,11 +28,12 @@ def _read(folder: Path) -> dict[str, datetime]:
 
 def verified(file: AgentFile) -> datetime | None:
     """When `stalwart verify` last passed this very catalogue, if it has."""
-    return _read(file.folder).get(file.catalogue.digest)
+    return _read(file.home).get(file.catalogue.digest)
 
 
-def register(folder: Path, digest: str) -> Path:
+def register(file: AgentFile) -> Path:
     """Raises OSError."""
+    folder, digest = file.home, file.catalogue.digest
     earlier = [pair for pair in _read(folder).items() if pair[0] != digest][1 - _KEPT :]
     times = {
         key: time.isoformat("T", "seconds") for key, time in (*earlier, (digest, datetime.now(UTC)))

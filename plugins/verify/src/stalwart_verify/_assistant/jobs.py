@@ -20,8 +20,8 @@ from . import measuring
 class Job:
     def __init__(self, root: str, connect: bool) -> None:
         self.root, self.connect = Path(root), connect
-        #: The name of a draft's temporary file -> the name that it stands for.
-        self.drafts: dict[str, str] = {}
+        #: The temporary folder of a draft, which no answer should name.
+        self.shadow: Path | None = None
 
     def within(self, name: str) -> Path:
         path = (self.root / name).resolve()
@@ -31,19 +31,24 @@ class Job:
 
     @contextlib.contextmanager
     def saved(self, name: str, text: str | None) -> Iterator[Path]:
-        """A draft lies beside the file that it stands for, so that its relative paths hold."""
+        """A draft lies in a temporary folder of links to the project, which is left untouched."""
         path = self.within(name)
         if text is None:
             yield path
             return
-        handle, draft = tempfile.mkstemp(".yaml", ".draft-", path if path.is_dir() else path.parent)
-        self.drafts[Path(draft).name] = "agent.yaml" if path.is_dir() else path.name
-        try:
-            with open(handle, "w", encoding="utf-8") as file:
-                file.write(text)
-            yield Path(os.path.relpath(draft))
-        finally:
-            os.unlink(draft)
+        path = path / "agent.yaml" if path.is_dir() else path
+        if path.suffix.lower() not in (".yaml", ".yml", ".json"):
+            raise UsageError(f"a draft is YAML or JSON, so its path cannot be {name}")
+        with tempfile.TemporaryDirectory() as folder:
+            self.shadow = shadow = Path(folder).resolve()
+            for depth, part in enumerate(path.parts):
+                here = Path(*path.parts[:depth])
+                (shadow / here).mkdir(exist_ok=True)
+                for entry in here.glob("*"):
+                    if entry.name != part:
+                        (shadow / entry).symlink_to(self.root / entry, entry.is_dir())
+            (shadow / path).write_text(text, "utf-8")
+            yield shadow / path
 
     def loaded(self, path: Path, **keys: Any) -> tuple[AgentFile, bool]:
         """The file, and whether all of its tools are known."""
@@ -84,7 +89,10 @@ class Job:
 
         with self.saved(path, text) as saved:
             file = self.whole(saved)
-        return data(examine(file.catalogue, file.folder, replay=replay))
+            folder = (
+                self.root / file.folder.relative_to(self.shadow) if self.shadow else file.folder
+            )
+            return data(examine(file.catalogue, folder, replay=replay))
 
     def measure(
         self,
@@ -118,8 +126,8 @@ def main() -> None:
         text = to_json(getattr(job, given.pop("job"))(**given))
     except (StalwartError, OSError) as error:
         text = to_json({"error": str(error)})
-    for draft, name in job.drafts.items():
-        text = text.replace(draft, to_json(name)[1:-1])
+    if job.shadow:
+        text = text.replace(to_json(f"{job.shadow}{os.sep}")[1:-1], "")
     with answer:
         answer.write(text)
 

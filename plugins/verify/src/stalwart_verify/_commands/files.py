@@ -12,7 +12,7 @@ from typing import Any
 
 import click
 
-from stalwart_agents import HunterUnavailable, UsageError, load
+from stalwart_agents import Agent, AgentFile, HunterUnavailable, UsageError
 from stalwart_agents.plugin import Catalogue, to_json
 
 from .. import _exports
@@ -24,16 +24,18 @@ _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|-?[0-9][0-9.]*')
 environment = click.option("--environment", help="The block of `environments` to apply.")
 
 
-def read(file: Path, environment: str | None, fetch: bool = True) -> tuple[Catalogue, Path | None]:
-    """An agent file's catalogue with its folder, or an exported catalogue with none."""
+def read(file: Path, environment: str | None) -> tuple[Catalogue, AgentFile | None]:
+    """An agent's catalogue with its declaration; or an exported catalogue, which has none."""
     if _exports.is_exported(file):
         if environment:
             raise UsageError("an exported catalogue has no environments: give the agent file")
         return _exports.read(file), None
-    with contextlib.redirect_stdout(sys.stderr):  # what a module prints must not spoil a report
-        declared = load(file, fetch, environment=environment)
-    declared.close()
-    return declared.catalogue, declared.folder
+    # What a module prints must not spoil a report.
+    with (
+        contextlib.redirect_stdout(sys.stderr),
+        Agent.from_file(file, environment=environment) as agent,
+    ):
+        return agent.catalogue, agent.file
 
 
 @contextlib.contextmanager

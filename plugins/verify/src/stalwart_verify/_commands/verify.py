@@ -40,8 +40,8 @@ def command(
         raise UsageError(
             "--export-only checks nothing: leave out --dependencies, --replay or sarif"
         )
-    catalogue, folder = files.read(file, environment)
-    if dependencies and not folder:
+    catalogue, declared = files.read(file, environment)
+    if dependencies and not declared:
         raise UsageError("an exported catalogue has no code: give --dependencies the agent file")
     if keep:
         _keep(catalogue, keep)
@@ -54,15 +54,16 @@ def command(
     with files.solver():
         from .. import _formats
         from .._report import examine
+    folder = declared.folder if declared else None
     report, notes = examine(catalogue, folder, dependencies, replay), []
     if keep:
         certificate = report.proofs.certificate
         files.write(keep / "certificate.json", files.pretty(certificate) if certificate else None)
         files.write(keep / "report.json", files.pretty(_formats.data(report)))
         notes.append(f"Kept in {keep}, with {'a' if certificate else 'no'} certificate.")
-    if report.passed and folder and not no_register:
+    if report.passed and declared and not no_register:
         try:
-            notes.append(f"Recorded in {near(Place(str(register(folder, catalogue.digest))))}.")
+            notes.append(f"Recorded in {near(Place(str(register(declared))))}.")
         except OSError as error:
             echo(f"The digest could not be recorded ({error}); use --no-register.", err=True)
     if form == "text":

@@ -92,7 +92,7 @@ def _world(catalogue: Catalogue, trace: Trace, step: Step, earlier: set[str], se
 def _wants(model: Model, frame: Frame, when: Condition | None, last: bool) -> Iterator[Want]:
     tool, values = model.tools[frame.move.tool], model.values[frame.move.tool]
     yield from ((check.when.tree, [True]) for check in tool.terms.checks)
-    for spend in tool.terms.spend:
+    for spend in tool.terms.spend if frame.move.kind == "call" else ():
         if spend.field in tool.properties:
             for sign, bound in (("<=", spend.max), (">=", Decimal(0))):
                 yield Node(sign, None, (Node("name", spend.field), Node("value", bound))), [True]
