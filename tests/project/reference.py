@@ -1,6 +1,8 @@
 """Writes docs/reference.md from the code: python tests/project/reference.py"""
 
+import ast
 import inspect
+import typing
 from pathlib import Path
 
 import attrs
@@ -11,9 +13,9 @@ from stalwart_agents.catalogue import Words
 from stalwart_agents.cli import main
 from stalwart_agents.declare.keys import AgentKeys, FileKeys
 from stalwart_agents.plugin import Registry
-from stalwart_agents.plugin.hooks import Hooks
 
-PAGE = Path(__file__).parents[2] / "docs/reference.md"
+ROOT = Path(__file__).parents[2]
+PAGE = ROOT / "docs/reference.md"
 
 
 def table(title, head, rows):
@@ -30,6 +32,9 @@ def keys(shape):
 
 
 def summary(thing):
+    if inner := typing.get_args(thing):  # a list or a mapping of them
+        each = inner[0] if typing.get_origin(thing) is tuple else inner[1]
+        return f"{'A list' if each is inner[0] else 'By name'}. Each: {summary(each)}"
     return inspect.getdoc(thing).partition("\n\n")[0]
 
 
@@ -44,12 +49,22 @@ def commands(group, context, path):
         yield " ".join([path, name, *words]), f"{command.get_short_help_str(200)} {flags}"
 
 
+def hook_specs():
+    """The core's, and those that plugins declare."""
+    found = {}
+    for path in [*ROOT.glob("core/src/**/*.py"), *sorted(ROOT.glob("plugins*/*/src/**/*.py"))]:
+        if "@hookspec" in (text := path.read_text("utf-8")):
+            for node in ast.walk(ast.parse(text)):
+                if any(
+                    "hookspec" in ast.unparse(one) for one in getattr(node, "decorator_list", ())
+                ):
+                    given = [one.arg for one in node.args.args if one.arg != "self"]
+                    found[node.name] = given, (ast.get_docstring(node) or "").partition("\n\n")[0]
+    return found
+
+
 def page():
-    hooks = [
-        (f"{name}({', '.join(list(inspect.signature(hook).parameters)[1:])})", summary(hook))
-        for name, hook in vars(Hooks).items()
-        if name.startswith("stalwart_")
-    ]
+    hooks = [(f"{name}({', '.join(given)})", text) for name, (given, text) in hook_specs().items()]
     names = [(name, getattr(stalwart_agents, name)) for name in stalwart_agents.__all__]
     errors = [
         (name, summary(kind))

@@ -2,6 +2,7 @@
 
 import re
 import runpy
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -10,6 +11,8 @@ import pytest
 
 from stalwart_agents import load
 from stalwart_agents.journal.fold import _FOLDS
+from stalwart_agents.plugin import Registry
+from support.folders import stalwart, write
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
@@ -42,6 +45,19 @@ def test_the_first_agent_file_loads(page, example):
     assert "desk" in load(file).agents
 
 
+@pytest.mark.parametrize("name", ["first-agent.md", "primeiro-agente.md"])
+def test_the_first_agent_does_what_its_page_shows(name, tmp_path):
+    page = ROOT / "docs" / name
+    files = [*blocks(page, "python"), *blocks(page, "yaml")]
+    write(tmp_path, {text.split()[1]: text for text in files})
+    steps = re.findall(
+        r"^\$ stalwart (.*)\n([^$]*)", "".join(blocks(page, "console")), re.MULTILINE
+    )
+    assert len(steps) == 6
+    for command, shown in steps:
+        assert shown in stalwart(*shlex.split(command), cwd=tmp_path).stdout, command
+
+
 def test_links_lead_somewhere():
     for page in PAGES:
         for target, anchor in re.findall(
@@ -68,3 +84,15 @@ def test_every_kind_of_event_is_described():
     assert set(
         re.findall(r"^\| `(\w+)` \|", (ROOT / "docs/journal.md").read_text("utf-8"), re.MULTILINE)
     ) == set(_FOLDS)
+
+
+def test_every_hook_is_documented_and_has_a_first_party_user():
+    specs = runpy.run_path(str(ROOT / "tests/project/reference.py"))["hook_specs"]()
+    ours = [
+        p
+        for p in Registry().installed
+        if not p.entry_point or ROOT in Path(p.entry_point.load().__file__).parents
+    ]
+    used = {f"stalwart_{hook}" for plugin in ours for hook in plugin.hooks}
+    assert [name for name, (_, text) in specs.items() if not text] == []
+    assert specs.keys() == used

@@ -7,7 +7,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import httpx2
 import pytest
+
+from support.mcp_servers import serving
+from support.servers import free_port
 
 pytestmark = [pytest.mark.package, pytest.mark.timeout(600)]
 ROOT = Path(__file__).parents[2]
@@ -81,9 +85,17 @@ def test_the_shop_runs_after_an_install(way, clone, example, tmp_path):
     shutil.rmtree(clone)
 
     plugins = json.loads(run(stalwart, "plugins", "--json", cwd=tmp_path))
-    wanted = {"core", "python", "replies", "rules", "selector", "trace"} | (
-        {"gateway", "mcp"} if way == "folder" else set()
-    )
+    wanted = {
+        "core",
+        "python",
+        "replies",
+        "rules",
+        "selector",
+        "trace",
+        "verify",
+        "server",
+        "project",
+    } | ({"gateway", "mcp"} if way == "folder" else set())
     assert {plugin["name"] for plugin in plugins if not plugin["error"]} == wanted
     file = example("loja")
     assert "total: 40.00" in run(stalwart, "invoke", file, "mostre o pedido 4411", cwd=tmp_path)
@@ -91,4 +103,47 @@ def test_the_shop_runs_after_an_install(way, clone, example, tmp_path):
     assert (
         run(stalwart, "confirm", file, "approve", cwd=tmp_path)
         == "amount: 40\ncharge_id: ch-4411\norder_id: 4411\n"
+    )
+
+
+PICKS = {
+    "tool-source": 'tools = [{acme_tool = "notes"}]\nagents.desk.tools = ["echo", "get_order"]',
+    "storage-backend": 'storage = "acmestorage:///own.db"',
+    "composer": 'replies.composer = "acme_composer"',
+    "model-provider": (
+        'model = "own"\nmodels.own = {provider = "acme_model", model = "s", base_url = '
+        '"http://127.0.0.1:1"}'
+    ),
+    "trigger": (
+        'triggers.notes = {kind = "acme_trigger", folder = ".", instructions = "show order 4412"}'
+    ),
+}
+
+
+def test_a_new_project_and_new_plugins_work_outside_the_checkout(clone, tmp_path):
+    uv, work = [sys.executable, "-m", "uv", "-q"], tmp_path / "work"
+    python, stalwart = tmp_path / "env/bin/python", tmp_path / "env/bin/stalwart"
+    install = [*uv, "pip", "install", "--python", python, "--no-sources", "--compile-bytecode"]
+    run(*uv, "venv", "--python", sys.executable, tmp_path / "env", cwd=tmp_path)
+    run(*install, ".[triggers]", cwd=clone)
+    work.mkdir()
+    for words in (["new", "desk"], ["test", "desk"], ["package", "desk"]):
+        run(stalwart, *words, cwd=work)
+    package = shutil.move(work / "desk/dist/desk.zip", tmp_path)
+    with serving([stalwart, "serve", package, "--port", str(port := free_port())], port):
+        answer = httpx2.post(
+            f"http://127.0.0.1:{port}/__stalwart/invoke", json={"input": "show order 4412"}
+        )
+    assert "status: shipped" in answer.json()["output"]
+
+    names = [f"acme-{kind.partition('-')[0]}" for kind in PICKS]
+    for kind, name in zip(PICKS, names, strict=True):
+        run(stalwart, "new", "--plugin", kind, name, cwd=work)
+    run(*install, *(f"./{name}[test]" for name in names), cwd=work)
+    assert " passed" in run(python, "-m", "pytest", "-q", *names, cwd=work)
+    (work / "desk/stalwart.toml").write_text("\n".join(PICKS.values()))
+    assert "get_order [done]" in run(stalwart, "invoke", "desk", "show order 4412", cwd=work)
+    found = run(stalwart, "doctor", "desk", cwd=work, ACME_MODEL_API_KEY="k")
+    assert all(
+        part in found for part in ("acmestorage:///", "model own: its provider", "5 tool(s)")
     )

@@ -56,7 +56,7 @@ def _folder():
 class Postgres:
     def __init__(self):
         found = [shutil.which("initdb"), *sorted(glob.glob("/usr/lib/postgresql/*/bin/initdb"))]
-        self.programs = Path(needs(next(filter(None, found), None), "PostgreSQL")).parent
+        self.programs = Path(needs(next(filter(None, found), None), "PostgreSQL")).resolve().parent
         self.folder, self.port = _folder(), free_port()
 
     def _run(self, program, *words):

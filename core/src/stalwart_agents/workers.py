@@ -46,12 +46,13 @@ class _Pool:
                         return
                 continue
             try:
-                future.set_result(function())
+                tell = functools.partial(future.set_result, function())
             except BaseException as error:
-                future.set_exception(error)
-            del function, future
-            with self.mutex:
+                tell = functools.partial(future.set_exception, error)
+            with self.mutex:  # first, so that the caller's next call finds this thread free
                 self.idle.append(jobs)
+            tell()
+            del function, future, tell
 
 
 _pool = _Pool()
