@@ -175,9 +175,10 @@ def test_schemathesis_finds_no_server_error_and_no_answer_outside_the_document(e
     # With no key for its model, the shop would rightly answer 503.
     shop = re.sub(r".*model:.*\n", "", file.read_text())
     file.write_text(f"{shop}agent_api: {GUARDED}\n{limits}\n")
-    checks = "not_a_server_error,status_code_conformance,response_schema_conformance,ignored_auth"
+    # A well-formed request may still name a call or a run that does not exist.
+    checks = ["--exclude-checks", "positive_data_acceptance"]
     with Serving(file) as serving:
-        command = [program, "run", f"{serving.url}/__stalwart/openapi.json", "--checks", checks]
+        command = [program, "run", f"{serving.url}/__stalwart/openapi.json", *checks]
         command += ["-H", f"x-stalwart-token: {API_TOKEN}", "--seed", "1", "--max-examples", "10"]
         command += ["--phases", "coverage,fuzzing", "--suppress-health-check", "all"]
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)

@@ -128,6 +128,7 @@ def test_the_holder_of_the_token_names_users_but_is_no_operator(serve, shop):
     reply = caller.ask(GET, CHARGE, user="u-17")
     assert shop.get.contexts[0].user == "u-17"
     assert refused(caller.decide(reply, user="u-17")) == (403, "decision_refused")
+    assert refused(caller.post("invoke", input="hello", user=None)) == (400, "bad_request")
     assert refused(caller.get("threads", user="task:invoices")) == (403, "forbidden")
 
 
@@ -231,3 +232,18 @@ def test_keys_are_fetched_from_a_jwks(serve):
 def test_identity_that_would_be_unsafe_stops_the_start(shop, identity, says):
     with pytest.raises(AgentFileError, match=says):
         create_app(shop.desk(identity=identity))
+
+
+def test_the_cookies_of_agents_that_kept_no_key_do_not_pile_up(serve):
+    jar = {f"stalwart_visitor_{n:08x}": "old" for n in range(10)}
+    set_cookies = Person(serve(), cookies=jar).get("info").headers.get_list("set-cookie")
+    dropped = [one.partition("=")[0] for one in set_cookies if "Max-Age=0" in one]
+    assert dropped == list(jar)[:2]
+
+
+def test_a_cookie_secret_from_the_environment_needs_no_storage(serve, monkeypatch):
+    monkeypatch.setenv("STALWART_COOKIE_SECRET", SECRET)
+    ann = Person(first := serve())
+    user = ok(ann.get("info"))["user"]
+    assert ok(Person(serve(), cookies=ann.http.cookies).get("info"))["user"] == user
+    assert first.app.agent.records("server").scan() == []

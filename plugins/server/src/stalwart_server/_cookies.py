@@ -12,7 +12,6 @@ from typing import Any
 
 import jwt
 from starlette.requests import Request
-from starlette.responses import Response
 
 from stalwart_agents import Agent
 
@@ -73,6 +72,6 @@ class Cookies:
 
     def _set(self, request: Request, name: str, value: str, seconds: int) -> None:
         """The door adds it to whatever answers the request, an error too."""
-        carrier, secure = Response(), self._setting.is_secure(request)
-        carrier.set_cookie(name, value, seconds, secure=secure, httponly=True, samesite="lax")
-        request.state.cookies.append(carrier.raw_headers[-1])
+        secure = "; Secure" * self._setting.is_secure(request)
+        cookie = f"{name}={value}; HttpOnly; Max-Age={seconds}; Path=/; SameSite=lax{secure}"
+        request.state.cookies.append((b"set-cookie", cookie.encode("latin-1")))

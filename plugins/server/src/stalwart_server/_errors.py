@@ -13,7 +13,7 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import Response
 
 import stalwart_agents as core
-from stalwart_agents.plugin import jsonable
+from stalwart_agents.plugin import as_text
 
 log = logging.getLogger("stalwart.server")
 
@@ -72,7 +72,7 @@ def refusal_for(error: Exception, frank: bool = False) -> Refusal:
 
 
 def dumped(value: Any) -> str:
-    return json.dumps(jsonable(value), separators=(",", ":"))
+    return json.dumps(value, separators=(",", ":"), default=as_text)
 
 
 def answer(value: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:

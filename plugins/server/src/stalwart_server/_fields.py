@@ -18,7 +18,7 @@ DECISIONS = ["approve", "skip", "cancel_all"]
 
 FIELDS: dict[str, dict[str, Any]] = {
     "input": {**_TEXT, "description": "The person's words."},
-    "inputs": {"type": "array", "minItems": 1, "items": _TEXT, "description": "Turns, in order."},
+    "inputs": {"type": "array", "minItems": 1, "description": "Each turn's words, in order."},
     "threadId": {**_NAME, "description": "One of the caller's own threads."},
     "language": {"type": "string", "pattern": "^(en|pt)([-_][A-Za-z]{2})?$"},
     "id": {**_NAME, "description": "Of a waiting call; or of a turn, so that it can be resent."},
@@ -64,7 +64,8 @@ async def given(
     for name in sorted(found.keys() - set(known)):
         remedy = suggest(name, known, "fields") or "this route takes none"
         raise bad(f"there is no field '{name[:60]}'; {remedy}")
-    found = {name: value for name, value in found.items() if value is not None}
+    # A host that has lost track of its user must not fall back on the token's own threads.
+    found = {name: value for name, value in found.items() if value is not None or name == "user"}
     for name in known:
         if name in found:
             check(name, found[name], schemas[name])

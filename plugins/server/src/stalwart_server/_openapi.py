@@ -39,7 +39,7 @@ def _list(of: dict[str, Any]) -> dict[str, Any]:
 def _object(optional: Mapping[str, Any] | None = None, /, **required: Any) -> dict[str, Any]:
     return {
         "type": "object",
-        "properties": {**required, **(optional or {})},
+        "properties": {**(optional or {}), **required},
         "required": [*required],
     }
 
@@ -144,7 +144,8 @@ def _operation(
             for n in names
         ]
         return {"get": {**made, "parameters": taken}}
-    taken = _object({n: schemas[n] for n in names}, **{n: schemas[n] for n in shape.required})
+    optional = {n: {"anyOf": [schemas[n], {"type": "null"}]} for n in names if n != "user"}
+    taken = _object({**optional, "user": FIELDS["user"]}, **{n: schemas[n] for n in shape.required})
     body = {"required": True, **_json({**taken, "additionalProperties": False})}
     return {"post": {**made, "requestBody": body}}
 

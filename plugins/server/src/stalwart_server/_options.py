@@ -107,4 +107,6 @@ class Setting:
     def is_secure(self, request: Request) -> bool:
         named = (self.options.public_url, self.options.console_origin)
         https = f"https://{request.headers.get('host')}/"
-        return request.url.scheme == "https" or any(f"{url}/".startswith(https) for url in named)
+        return request.scope.get("scheme") == "https" or any(
+            f"{url}/".startswith(https) for url in named
+        )
