@@ -53,6 +53,7 @@ def test_its_runs_open_and_finish(old_shop):
     assert desk.marked("waiting")
     assert desk.confirm("waiting", "approve").status == "done"
     assert desk.confirm("unknown", "done", operator="ops").status == "done"
+    shop.clock.advance(61)  # on PostgreSQL, the dead worker may be alive until its deadline
     assert desk.confirm("dead", "retry", operator="ops").status == "done"
     assert [call["order_id"] for call in shop.charge.calls] == ["7", "dead"]
 

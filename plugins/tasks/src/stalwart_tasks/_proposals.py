@@ -1,0 +1,125 @@
+"""What each of a task's runs did or would have done, and a person's score of it."""
+
+from __future__ import annotations
+
+from datetime import UTC, datetime
+from typing import Any
+
+import attrs
+from attrs import frozen
+
+from stalwart_agents import Reply, StateConflict
+from stalwart_agents.plugin import Record, Records, digest
+from stalwart_triggers import Triggers, Work
+
+from . import _ladder
+from ._declared import FORMAT, Declared, current
+from ._past import PastRun
+from ._words import say
+
+
+@frozen
+class Proposal:
+    task: str
+    run: str
+    thread: str
+    at: datetime
+    rung: str
+    #: The task's step when the run started: its score counts only there.
+    step: int
+    status: str
+    text: str
+    #: The calls that act, each as `{tool, arguments, status}`.
+    calls: list[dict[str, Any]]
+    #: None until it is scored.
+    agreed: bool | None
+    #: It waits for a score.
+    open: bool
+    #: Its text is sent if a person agrees.
+    held: bool
+    #: Where a reply goes, for work that came from a chat.
+    way_back: Any
+    scored_by: str | None = None
+
+    @property
+    def key(self) -> str:
+        return f"{self.at.astimezone(UTC):%Y%m%dT%H%M%S%f}-{self.run}"
+
+
+def _records(task: Declared) -> Records:
+    return task.agent.records("tasks.proposals")
+
+
+def _stored(proposal: Proposal) -> tuple[dict[str, Any], float | None]:
+    """An open one is due, so that it is found without reading the rest."""
+    return {"format": FORMAT, **attrs.asdict(proposal)}, 0 if proposal.open else None
+
+
+def _read(record: Record) -> Proposal:
+    return Proposal(**current(record.value))
+
+
+def listed(task: Declared, only_open: bool, limit: int | None) -> list[Proposal]:
+    """Newest first."""
+    found = _records(task).scan(
+        f"{task.name}/", due_by=0 if only_open else None, limit=limit, reverse=True
+    )
+    return [_read(record) for record in found]
+
+
+def record(task: Declared, work: Work, reply: Reply, past: PastRun) -> Proposal:
+    """A run has ended. It may be told of more than once."""
+    rung, output, acting = past.turn.get("rung", "suggest"), task.keys.output, task.acting_tools
+    calls = [call for call in reply.calls if call.tool in acting and not call.undoes]
+    way_back = Triggers(task.agent).way_back(work) if output == "reply" else None
+    has_text = reply.status == "done" and (output == "document" or way_back is not None)
+    held = has_text and rung == "suggest" and past.agreed is not False
+    sampled = int(digest(reply.run)[:8], 16) < (task.keys.sample or task.ladder.sample) * 16**8
+    reviewed = rung in ("watch", "suggest") or (rung == "act_and_tell" and sampled)
+    agreed = None if held else past.agreed
+    proposal = Proposal(
+        task.name,
+        reply.run,
+        reply.thread,
+        past.at,
+        rung,
+        past.turn.get("context", {}).get("step", -1),
+        reply.status,
+        reply.text,
+        [{"tool": c.tool, "arguments": c.arguments, "status": c.status} for c in calls],
+        agreed,
+        reviewed and agreed is None,
+        held,
+        way_back,
+    )
+    if agreed is not None:
+        _ladder.add_score(task, proposal.step, proposal.key, agreed)
+    if has_text and rung in ("act_and_tell", "act"):
+        _send(task, proposal)
+    value, due = _stored(proposal)
+    _records(task).add(f"{task.name}/{proposal.key}", value, task.user, due)
+    return proposal
+
+
+def score(task: Declared, run: str, agrees: bool, operator: str, language: str) -> Proposal:
+    records = _records(task)
+    found = next(
+        (r for r in records.scan(f"{task.name}/", due_by=0) if r.value["run"] == run), None
+    )
+    if found:
+        scored = attrs.evolve(_read(found), agreed=agrees, open=False, scored_by=operator)
+    if not found or not records.swap(found, *_stored(scored)):
+        raise StateConflict(say(language, "not_open", run=run))
+    if agrees and scored.held:
+        _send(task, scored)
+    _ladder.add_score(task, scored.step, scored.key, agrees)
+    return scored
+
+
+def _send(task: Declared, proposal: Proposal) -> None:
+    """A reply goes to its sender, and a document to the manager. Each is queued once."""
+    triggers = Triggers(task.agent)
+    if proposal.way_back is not None:
+        triggers.send(proposal.way_back, proposal.text, id=proposal.run)
+    elif task.job.manager:
+        triggers.tell(task.job.manager, f"{task.title}\n\n{proposal.text}", id=proposal.run)

@@ -1,0 +1,106 @@
+"""`Tasks`: what an operator does with an agent's tasks."""
+
+from __future__ import annotations
+
+from stalwart_agents import Agent, DecisionRefused, Reply, StateConflict, Waiting
+from stalwart_agents.plugin import Address
+from stalwart_triggers import Triggers
+
+from . import _drift, _ladder, _proposals
+from ._declared import Declared
+from ._drift import Replay
+from ._ladder import Standing
+from ._proposals import Proposal
+from ._words import say
+
+
+class Tasks:
+    """It holds nothing of its own, so make one wherever it is needed."""
+
+    def __init__(self, agent: Agent, language: str | None = None) -> None:
+        self._agent, self._language = agent, language or agent.language
+
+    @property
+    def names(self) -> list[str]:
+        return [str(name) for name in self._agent.catalogue.sections.get("tasks", {})]
+
+    def standing(self, task: str) -> Standing:
+        """Its rung, its evidence, and what it lacks to rise."""
+        found = Declared(self._agent, task)
+        return _ladder.standing(found, _ladder.change(found), self._language)
+
+    def proposals(
+        self, task: str, *, only_open: bool = True, limit: int | None = 100
+    ) -> list[Proposal]:
+        """Newest first: those that wait for a score, or every run's."""
+        return _proposals.listed(Declared(self._agent, task), only_open, limit)
+
+    def score(self, task: str, run: str, agrees: bool, *, operator: str) -> Proposal:
+        """Agreeing sends a reply or a document that was held. It runs no call."""
+        return _proposals.score(self._as(operator, task), run, agrees, operator, self._language)
+
+    def waiting(self, task: str) -> list[list[Waiting]]:
+        """What is decided at once: each run's first change, or with `all_at_once` all of them."""
+        found, runs = Declared(self._agent, task), dict[str, list[Waiting]]()
+        for wait in self._agent.pending_all():
+            if wait.user == found.user and wait.kind == "confirm":
+                runs.setdefault(wait.run, []).append(wait)
+        return [
+            waits if found.keys.steps == "all_at_once" else waits[:1] for waits in runs.values()
+        ]
+
+    def decide(self, task: str, ids: list[str], decision: str, *, operator: str) -> Reply:
+        """On one group of `waiting`, named by all of its ids so that nothing unseen is approved."""
+        self._as(operator, task)
+        for waits in self.waiting(task):
+            if sorted(wait.id for wait in waits) == sorted(ids):
+                return Triggers(self._agent).decide(waits, decision, operator=operator)
+        raise StateConflict(say(self._language, "not_waiting"))
+
+    def promote(self, task: str, *, operator: str) -> Standing:
+        """One rung up. Raises StateConflict with what it lacks. It replays first, if only that is
+        lacking.
+        """
+        found = self._as(operator, task)
+        if self.standing(task).lacks == [say(self._language, "lacks_replay")]:
+            _drift.replay(found)
+        else:
+            _drift.replay(found, only_if_due=True)
+        return _ladder.standing(
+            found, _ladder.promote(found, operator, self._language), self._language
+        )
+
+    def demote(self, task: str, *, operator: str) -> Standing:
+        found = self._as(operator, task)
+        _ladder.change(found, lambda state: _ladder.step_down(found, state, operator, "demoted"))
+        return self.standing(task)
+
+    def resume(self, task: str, *, operator: str) -> Standing:
+        """End the pause that `on_failure: pause` began."""
+        _ladder.change(self._as(operator, task), lambda state: setattr(state, "paused", False))
+        return self.standing(task)
+
+    def replay(self, task: str) -> Replay:
+        """Look for drift now. It calls the model and no tool; past a threshold, the task steps
+        down.
+        """
+        found = _drift.replay(Declared(self._agent, task))
+        assert found is not None
+        return found
+
+    def replay_due(self) -> dict[str, Replay]:
+        """The replays that `drift` asks for by now. `stalwart serve` calls this each minute."""
+        found = {
+            name: _drift.replay(Declared(self._agent, name), only_if_due=True)
+            for name in self.names
+        }
+        return {name: replay for name, replay in found.items() if replay}
+
+    def _as(self, operator: str, task: str) -> Declared:
+        catalogue = self._agent.catalogue
+        listed = catalogue.is_operator(Address.checked(operator).user) or not catalogue.operators
+        if not listed or operator.startswith("task:"):
+            raise DecisionRefused(
+                f"'{operator}' is not an operator; see 'operators' in the agent file"
+            )
+        return Declared(self._agent, task)
