@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import functools
-from typing import Any
+import threading
+from typing import TYPE_CHECKING, Any
 
 import psycopg
 import sqlalchemy as sa
@@ -13,6 +14,9 @@ from stalwart_agents import StorageError
 from stalwart_agents.plugin import SqlStore, StorageSettings
 
 from ._locks import AdvisoryLocks
+
+if TYPE_CHECKING:
+    from ._queue import ProcrastinateQueue
 
 # So that a server that has gone is an error within a minute. The address may say otherwise.
 _DEFAULTS = {
@@ -52,6 +56,8 @@ class PostgresStore(SqlStore):
         self._advisory = AdvisoryLocks(
             functools.partial(_connect, direct), vouched=bool(settings.lock_url)
         )
+        self._direct, self._opening = direct, threading.Lock()
+        self._queue: ProcrastinateQueue | None = None
         port = f":{data['port']}" if "port" in data else ""
         super().__init__(
             engine,
@@ -74,7 +80,18 @@ class PostgresStore(SqlStore):
             {"name": name},
         )
 
+    def queue(self) -> ProcrastinateQueue:
+        """For stalwart-triggers. An agent with no trigger never opens it."""
+        from ._queue import ProcrastinateQueue
+
+        with self._opening:
+            self._queue = self._queue or ProcrastinateQueue(self._direct, self.label)
+            return self._queue
+
     def close(self) -> None:
+        if self._queue:
+            self._queue.close()
+            self._queue = None
         super().close()
         self._advisory.close()
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from stalwart_agents import Agent, AgentFileError
-from stalwart_agents.plugin import Catalogue, Event, Raw, Registry, hookimpl
+from stalwart_agents import Agent
+from stalwart_agents.plugin import Catalogue, Event, Raw, Registry, ToolSource, hookimpl
 
 if TYPE_CHECKING:
     from ._channel import Channel, Choice, Outgoing, Pressed, Said
@@ -18,8 +18,11 @@ if TYPE_CHECKING:
         Response,
         Trigger,
         credential,
+        interval,
         same,
     )
+    from ._declared import triggers_of
+    from ._files import Attachment, attachment
     from ._handler import Handler, Hold, Start, Work
     from ._http import fetch, web_address
     from ._port import Port
@@ -28,6 +31,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Arrival",
+    "Attachment",
     "Channel",
     "Choice",
     "Failure",
@@ -46,17 +50,22 @@ __all__ = [
     "Trigger",
     "Triggers",
     "Work",
+    "attachment",
     "check_fresh",
     "credential",
     "fetch",
+    "interval",
     "same",
     "sign",
+    "triggers_of",
     "web_address",
 ]
 _HOMES = {
     **dict.fromkeys(("Channel", "Choice", "Outgoing", "Pressed", "Said"), "channel"),
     **dict.fromkeys(("Handler", "Hold", "Start", "Work"), "handler"),
     **dict.fromkeys(("Failure", "Triggers"), "triggers"),
+    **dict.fromkeys(("Attachment", "attachment"), "files"),
+    "triggers_of": "declared",
     "Port": "port",
     **dict.fromkeys(("fetch", "web_address"), "http"),
     **dict.fromkeys(("check_fresh", "sign"), "signatures"),
@@ -81,23 +90,37 @@ def _in_use(of: Agent | Catalogue) -> bool:
 
 @hookimpl
 def stalwart_sections() -> dict[str, Callable[[], Any]]:
-    return {"triggers": lambda: dict[str, Raw]}
+    return {"triggers": lambda: dict[str, Raw], "own_apps": _from("kinds.own_apps", "Apps")}
 
 
 @hookimpl
 def stalwart_triggers() -> dict[str, Callable[[], Any]]:
-    kinds = {"webhook": "Webhook", "custom": "Custom"}
-    return {kind: _from(f"kinds.{kind}", shape) for kind, shape in kinds.items()}
+    kinds = ("schedule", "webhook", "form", "email", "change", "custom", "own_apps")
+    return {kind: _from(f"kinds.{kind}", kind.title().replace("_", "")) for kind in kinds}
 
 
 @hookimpl
-def stalwart_validate(catalogue: Catalogue) -> Any:
-    try:
-        if _in_use(catalogue):
-            _from("declared", "declared")()(catalogue, Registry())
-    except AgentFileError as error:
-        return [one for one in error.problems if not one.cause.startswith("no trigger ")]
-    return None
+def stalwart_tool_sources() -> dict[str, ToolSource]:
+    return {
+        "email": lambda entry: _from("mail.tools", "tools")()(entry),
+        "own_app": lambda entry: _from("kinds.own_apps", "tools")()(entry),
+    }
+
+
+@hookimpl
+def stalwart_commands() -> dict[str, Callable[[], Any]]:
+    return {"worker": _from("cli", "worker")}
+
+
+@hookimpl
+def stalwart_validate(catalogue: Catalogue, plugins: Registry) -> None:
+    if _in_use(catalogue):
+        _from("declared", "declared")()(catalogue, plugins)
+
+
+@hookimpl
+def stalwart_around_call(agent: Agent) -> Any:
+    return _from("files", "running")()(agent)
 
 
 @hookimpl
@@ -106,7 +129,7 @@ def stalwart_event(event: Event, agent: Agent) -> None:
         _from("triggers", "hear")()(agent, *event.address, event.data, event.seq)
 
 
-vars(stalwart_event)["wanted"] = _in_use
+vars(stalwart_event)["wanted"] = vars(stalwart_around_call)["wanted"] = _in_use
 
 
 @hookimpl(optionalhook=True)
@@ -117,3 +140,8 @@ def stalwart_routes(agent: Agent, served: Any) -> Iterable[Any]:
 @hookimpl(optionalhook=True)
 def stalwart_services(agent: Agent) -> Iterable[Any]:
     return [_from("triggers", "Triggers")()(agent).running()] if _in_use(agent) else ()
+
+
+@hookimpl(optionalhook=True)
+def stalwart_console_pages(agent: Agent) -> Iterable[Any]:
+    return [_from("console", "page")()(agent)] if _in_use(agent) else ()

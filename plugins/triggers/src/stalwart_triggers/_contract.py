@@ -50,6 +50,10 @@ class Arrival:
     thread: str | None = None
     #: False only where the payload holds no free text.
     outside: bool = True
+    #: Arrivals of one series run in order too, each in its own thread.
+    series: str | None = None
+    #: Any JSON that the kind's own tools need, and no model should see.
+    origin: Any = None
 
 
 def _lowered(headers: Mapping[str, str]) -> Mapping[str, str]:
@@ -144,6 +148,16 @@ def credential(default: Any = attrs.NOTHING) -> Any:
             raise ValueError(f"keep the {name} in the environment, and write '{name}: ${{NAME}}'")
 
     return field(default=default, validator=check, repr=False, metadata={"secret": True})
+
+
+def interval(default: float) -> Any:
+    """A field of type `Seconds` for the time between polls."""
+
+    def check(_: object, attribute: attrs.Attribute[Any], value: float) -> None:
+        if value < 0.1:
+            raise ValueError(f"'{attribute.name}' must be 100ms or more")
+
+    return field(default=default, validator=check)
 
 
 def same(given: str | None, expected: str) -> bool:

@@ -123,6 +123,8 @@ def take(hub: Hub, item: Item) -> str:
     question = found.value if found else None
     outcome = _decide(hub, item, question) if question else "no_such_code"
     if question and outcome == "decided":
+        if item.user == question["user"] and body["message"] is None:
+            return "done"  # the run's own reply tells them
         text = word(hub.language, f"did_{body['decision']}", who=item.user)
         if body["message"] is not None:
             text = f"{question['text']}\n{text}"

@@ -10,7 +10,7 @@ from typing import Any, cast
 import attrs
 from attrs import frozen
 
-from stalwart_agents import AgentFileError
+from stalwart_agents import AgentFile, AgentFileError
 from stalwart_agents.plugin import (
     Catalogue,
     Count,
@@ -138,6 +138,12 @@ def declared(catalogue: Catalogue, plugins: Registry) -> dict[str, Declared]:
                 reader.report(place, cause, "change one")
     reader.finish()
     return found
+
+
+def triggers_of(file: AgentFile) -> dict[str, tuple[Trigger, str | None]]:
+    """Each trigger by name, with its path if it has one. It opens no storage."""
+    found = declared(file.catalogue, file.plugins)
+    return {name: (one.trigger, one.path) for name, one in found.items()}
 
 
 def _read(

@@ -60,13 +60,13 @@ class Hub:
     def queue(self) -> Queue:
         with _making:
             if self._queue is None:
-                own: Any = getattr(self.notes._store, "queue", None)
+                own: Any = getattr(self.agent.store, "queue", None)
                 self._queue = own() if own else LocalQueue(self.items.due_lanes)
             return self._queue
 
     @property
     def language(self) -> str:
-        return self.agent.catalogue.settings.language or os.environ.get("STALWART_LANGUAGE", "en")
+        return self.agent.language
 
     def keys_of(self, trigger: str) -> Common:
         return self.declared[trigger].keys if trigger in self.declared else Common("")
@@ -82,8 +82,15 @@ class Hub:
             raise Hopeless(f"no channel '{trigger}' is declared any more: restore it, and retry")
         return found.trigger
 
+    def credentials(self) -> list[str]:
+        """Each as `${NAME}`."""
+        apps = self.agent.catalogue.sections.get("own_apps", {})
+        heard = any(one.kind == "own_apps" for one in self.declared.values())
+        found = [name for one in self.declared.values() for name in one.secrets()]
+        return found + [app.secret for app in apps.values() if heard]
+
     def explain(self, error: Exception) -> str:
         """An error's words, with no credential in them."""
         kind = "" if isinstance(error, StalwartError) else f"{type(error).__name__}: "
-        secrets = [value for one in self.declared.values() for value in one.secret_values()]
+        secrets = [os.environ.get(name[2:-1]) for name in self.credentials()]
         return str(scrubbed(f"{kind}{error}", secrets))[:1000]

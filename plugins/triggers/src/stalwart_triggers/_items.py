@@ -53,7 +53,8 @@ class Item:
         fields = dict(stored)
         if fields.pop("v") > FORMAT:
             raise StorageError("an arrival was stored by a newer release: upgrade Stalwart")
-        return cls(**fields | {"at": float(fields["at"])})
+        fields["at"] = float(fields["at"])
+        return cls(**fields)
 
     def stored(self) -> dict[str, Any]:
         return {"v": FORMAT, **attrs.asdict(self, recurse=False)}

@@ -90,12 +90,12 @@ def _settle(hub: Hub, item: Item, slot: Record) -> bool:
 
 
 def tidy(hub: Hub) -> int:
-    """Look at the items and records whose time has come. Gives how many."""
+    """Look at the items whose time has come. Gives how many."""
     items = hub.items
     due = items.kept.scan(due_by=items.now(), limit=_PAGE)
     for record in due:
         item = Item.of(record.value)
-        if item.state == "done":
+        if item.state == "done" or _runs.is_lost(hub, item):
             items.kept.delete(item.key)
         elif item.state == "waiting" and _runs.has_news(hub, item):
             item.lane = item.key  # so that work which is held in its thread cannot hold the news
@@ -104,10 +104,17 @@ def tidy(hub: Hub) -> int:
             mine = items.kept.swap(record, record.value, items.now() + SECOND_LOOK)
             if mine and item.state == "queued" and not _is_resting(hub, item):
                 items.queue(item)
-    expired = hub.notes.scan(due_by=items.now(), limit=10)
-    for record in expired:
-        hub.notes.delete(record.key)
-    return len(due) + len(expired)
+    return len(due)
+
+
+def expire(hub: Hub) -> int:
+    """Delete some of the notes, and of the triggers' own records, that are due. Gives how many."""
+    count = 0
+    for records in (hub.notes, *(hub.port(name).records for name in hub.declared)):
+        for record in records.scan(due_by=hub.items.now(), limit=10):  # a file may be large
+            records.delete(record.key)
+            count += 1
+    return count
 
 
 def _is_resting(hub: Hub, item: Item) -> bool:

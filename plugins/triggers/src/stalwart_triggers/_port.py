@@ -29,7 +29,9 @@ class Port:
         self.agent: Agent = hub.agent
         #: Whose runs its arrivals become.
         self.user = declared.user
-        #: The trigger's own records, such as how far it has read.
+        #: For how many seconds an arrival's id and its files are kept.
+        self.keep: float = declared.keys.keep
+        #: The trigger's own, such as how far it has read. One with a `due` is deleted then.
         self.records: Records = hub.agent.records(f"trigger.{declared.name}")
 
     def now(self) -> datetime:
@@ -47,6 +49,9 @@ class Port:
         if not isinstance(what.id, str) or not what.id:
             raise Rejected("it has no id")
         item = self._work(what) if isinstance(what, Arrival) else self._from_person(what)
+        if item and isinstance(what, Arrival) and what.origin is not None:
+            value, due = {"trigger": self.name, "origin": what.origin}, self.now().timestamp()
+            self._hub.notes.add(f"origin/{item.key}", value, self.user, due + self.keep)
         return item is not None and self._hub.items.add(item)
 
     def attach(self, name: str, type: str, data: bytes) -> dict[str, Any]:
@@ -54,7 +59,7 @@ class Port:
         handle = f"file_{short(self.user, name, type, hashlib.sha256(data).hexdigest())}"
         about = {"name": name, "type": type, "bytes": len(data)}
         value = {**about, "data": base64.b64encode(data).decode()}
-        due = self.now().timestamp() + self._declared.keys.keep
+        due = self.now().timestamp() + self.keep
         self._hub.notes.put(f"file/{handle}", value, self.user, due)
         return {**about, "handle": handle}
 
@@ -68,7 +73,10 @@ class Port:
             raise Rejected(f"the payload is past the limit result_bytes ({most} bytes)", 413)
         thread = self._thread(short(arrival.id)[:20] if arrival.thread is None else arrival.thread)
         body = {"payload": payload, "outside": arrival.outside, **more}
-        return Item("work", self.name, plain(arrival.id), self.user, thread, body)
+        item = Item("work", self.name, plain(arrival.id), self.user, thread, body)
+        if arrival.series is not None:
+            item.lane = short("series", self.name, arrival.series)
+        return item
 
     def _thread(self, name: str) -> str:
         fits = name.isprintable() and len(name) <= 150 and "/" not in name

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import logging
 from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
@@ -16,6 +17,7 @@ from ._items import Item, short
 if TYPE_CHECKING:
     from ._hub import Hub
 
+_log = logging.getLogger("stalwart")
 #: With nobody there to answer, a run that asks or does not understand has not done its work.
 _UNDONE = ("failed", "refused", "unread", "asking")
 
@@ -60,7 +62,7 @@ def work(hub: Hub, item: Item) -> str:
     )
     if reply and reply.status in _UNDONE:
         item.body["ended"] = True
-        raise Hopeless(f"the run ended as {reply.status}: {reply.text}")
+        raise Hopeless(f"the run ended as {reply.status}: {item.body.pop('why', reply.text)}")
     return state_of(reply)
 
 
@@ -95,7 +97,7 @@ def follow(
 ) -> Reply | None:
     """Start the item's run unless it has one, and pass on its reply if that is news."""
     reply: Reply | None
-    if item.run:
+    if followed := bool(item.run):
         reply = _latest(hub, item)
     else:
         try:
@@ -103,6 +105,8 @@ def follow(
         except StalwartError as error:
             if not isinstance(reply := error.reply, Reply):
                 raise
+            item.body["why"] = hub.explain(error)
+            _log.warning("trigger %s: %s", item.trigger, item.body["why"])
         if reply.status == "busy":
             raise Later(2)
         item.run = reply.run
@@ -113,7 +117,7 @@ def follow(
         item.told = _mark(reply)
     if state_of(reply) == "waiting":
         hub.notes.put(f"run/{item.run}", item.key, item.user)
-    elif item.lane == item.key:
+    elif followed:
         hub.notes.delete(f"run/{item.run}")
     return reply
 
@@ -133,6 +137,12 @@ def _mark(reply: Reply) -> str:
 def has_news(hub: Hub, item: Item) -> bool:
     reply = _latest(hub, item)
     return reply is not None and _mark(reply) != item.told
+
+
+def is_lost(hub: Hub, item: Item) -> bool:
+    """It has waited long, for a run whose thread has been forgotten or pruned."""
+    old = item.state == "waiting" and hub.items.now() - item.at > hub.keys_of(item.trigger).keep
+    return old and _latest(hub, item) is None
 
 
 def look_again(hub: Hub, item: Item) -> None:

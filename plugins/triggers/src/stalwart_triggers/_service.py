@@ -29,10 +29,13 @@ class Service:
     def __enter__(self) -> Self:
         hub, stop = self._hub, self._stop
         self._check_credentials()
+        if hub.declared and not hub.agent.stored:
+            _log.warning("arrivals are kept in memory, and lost at exit: add 'storage'")
         stop.clear()
         loops: list[Callable[[], None]] = [
             functools.partial(hub.queue.serve, self._work, self._size, stop),
             self._tidy,
+            self._expire,
         ]
         for one in hub.declared.values():
             for way, loop in (("poll", _sources.keep_polling), ("listen", _sources.listen)):
@@ -63,7 +66,7 @@ class Service:
 
     def _check_credentials(self) -> None:
         problems: list[Problem] = []
-        for name in (name for one in self._hub.declared.values() for name in one.secrets()):
+        for name in self._hub.credentials():
             try:
                 expand(name)
             except AgentFileError as error:
@@ -83,6 +86,10 @@ class Service:
         self._hub.stirred.clear()
         if not _lanes.tidy(self._hub):
             self._hub.stirred.wait(0.5)
+
+    def _expire(self) -> None:
+        if not _lanes.expire(self._hub):
+            self._stop.wait(60)
 
     def _work(self, lane: str) -> None:
         # Only storage fails here. The lane is kept until that is back.

@@ -70,7 +70,7 @@ class Triggers:
                 _sources.poll(hub, one)
         self.agent.recover()
         while True:
-            tidied = _lanes.tidy(hub)
+            tidied = _lanes.tidy(hub) + _lanes.expire(hub)
             attempts = sum(_lanes.advance(hub, lane) for lane in hub.items.due_lanes())
             if not attempts and not tidied:
                 return count

@@ -34,14 +34,10 @@ _WORDS = {
     "optional": ("optional", "opcional"),
     "required": ("Fill this in.", "Preencha este campo."),
     "too_long": ("Use at most {most} characters.", "Use no máximo {most} caracteres."),
-    "bad_number": ("Write a number, such as 1234.50.", "Escreva um número, como 1234,50."),
+    "bad_number": ("Write a number, such as 1234.50.", "Escreva um número, como 1234.50."),
     "bad_date": ("Write a date, such as 2026-03-31.", "Escreva uma data, como 2026-03-31."),
     "bad_email": ("Write an e-mail address.", "Escreva um endereço de e-mail."),
     "bad_choice": ("Pick one of the choices.", "Escolha uma das opções."),
-    "stale": (
-        "Nothing was sent, because this page was too old. Send it again.",
-        "Nada foi enviado, porque a página era antiga. Envie de novo.",
-    ),
 }
 
 #: What a person may type before a code, without its accents.

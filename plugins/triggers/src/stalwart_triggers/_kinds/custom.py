@@ -34,10 +34,18 @@ def hear(port: Port, id: str, message: dict[str, Any], app: str | None = None) -
     return Response.json({"success": True, "status": status}, 202 if new else 200)
 
 
-def post(port: Port, url: str, secret: str, place: Any, message: Outgoing) -> None:
+def spelled(place: Any, message: Outgoing) -> dict[str, Any]:
     choices = [{"label": choice.label, "value": choice.value} for choice in message.choices]
-    said = {"user": place["user"], "thread": place["thread"], "text": message.text}
-    body = to_json({**said, "choices": choices}).encode()
+    return {
+        "user": place["user"],
+        "thread": place["thread"],
+        "text": message.text,
+        "choices": choices,
+    }
+
+
+def post(port: Port, url: str, secret: str, place: Any, message: Outgoing) -> None:
+    body = to_json(spelled(place, message)).encode()
     headers = sign(expand(secret), message.id, body, port.now())
     fetch("POST", expand(url), content=body, headers=headers)
 

@@ -1,0 +1,1 @@
+"""E-mail: reading a message, the two servers, and the tools."""
