@@ -139,6 +139,11 @@ def test_layers_from_the_weakest_to_the_strongest(tmp_path):
     assert [one.layer for one in file.settings() if one.path[0] == "extra"] == names
 
 
+def test_json_may_write_a_number_with_an_exponent(tmp_path):
+    write(tmp_path, {"agent.yaml": DESK, "server.json": '{"replies": {"temperature": 2.5e-1}}'})
+    assert load(tmp_path).replies.temperature == 0.25
+
+
 def test_mappings_merge_and_lists_are_replaced(tmp_path):
     base = (
         "model_defaults: {provider: openai, max_tokens: 9, temperature: 1}\nwithdrawn: [refund]\n"

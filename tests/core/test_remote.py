@@ -3,7 +3,7 @@
 import pytest
 
 from stalwart_agents import Agent, AgentFileError, Call
-from stalwart_agents.plugin import RemoteReply, hookimpl
+from stalwart_agents.plugin import RemoteReply, TaskSpec, hookimpl
 from stalwart_agents.testing import ScriptedModel
 from support.shop import CHARGE, MONEY, REFUND, Crash, Shop, allow, statuses
 
@@ -83,6 +83,17 @@ def test_no_answer_fails_the_run_and_says_that_it_may_have_acted(shop, caplog):
     assert (reply.status, statuses(reply)[0]) == ("failed", ("charge_card", "undone"))
     assert "may have acted" in reply.text
     assert "*** was refused" in caplog.text
+
+
+def test_a_task_hands_nothing_over(shop):
+    class Tasks(Wire):
+        @hookimpl
+        def stalwart_tasks(self):
+            return {"pay": TaskSpec("", ("get_order",))}
+
+    wire = Tasks()
+    reply = near(shop, wire, HAND_OFF).start("Go.", user="task:pay", rung="act")
+    assert (reply.status, wire.heard) == ("failed", [])
 
 
 def test_what_is_confidential_is_not_handed_over(shop):

@@ -40,6 +40,9 @@ _VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
 _SHOUTED_VARIABLE = re.compile(r"\$\{[A-Z_][A-Z0-9_]*\}")  # "${amount}" is a price and a field
 _LENGTH = re.compile(r"([0-9]{1,12}(?:\.[0-9]{1,9})?) ?(ms|s|m|h|d|w)?")
 _UNITS = {"ms": 0.001, "s": 1, None: 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+_OTHER_NUMERAL = re.compile(
+    r"[0-9]{1,3}(_[0-9]{3}){1,30}|-?[0-9]{1,30}(\.[0-9]{1,30})?[eE][-+]?[0-9]{1,2}"
+)
 _GUESSED_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,99})(?:\.[0-9]{1,99})?")
 
 
@@ -310,8 +313,8 @@ def _boolean(value: Any) -> bool:
 
 def _decimal(value: Any) -> Decimal:
     found = number(repr(value) if isinstance(value, float) else value)
-    if found is None and isinstance(value, str) and re.fullmatch(r"[0-9]+(_[0-9]{3})+", value):
-        found = number(value.replace("_", ""))
+    if found is None and isinstance(value, str | float) and _OTHER_NUMERAL.fullmatch(str(value)):
+        found = Decimal(str(value))
     if found is None:
         raise ValueError("a number with a point for decimals and no separators, such as 1234.50")
     return found

@@ -104,7 +104,10 @@ def read_dotenv(path: Path) -> None:
                 place = Place(str(file), line.original.line + lead.count("\n"))
                 raise AgentFileError(Problem(place, "this line cannot be read", "write NAME=value"))
             if line.key and line.value is not None:
-                os.environ.setdefault(line.key, line.value)
+                # As UTF-8 bytes, which an ASCII locale would otherwise refuse.
+                os.environ.setdefault(
+                    os.fsdecode(line.key.encode()), os.fsdecode(line.value.encode())
+                )
 
 
 def _built(

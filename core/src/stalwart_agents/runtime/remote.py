@@ -10,7 +10,7 @@ from typing import Any
 from ..journal import OPEN, CallRecord, Run
 from ..plugin import HandOver, RemoteReply
 from ..shapes import expand
-from ..types import Reason, reason, say
+from ..types import Reason, say
 from ..values import plain, scrubbed
 from . import confirmations, reading, stopping
 from .session import Session
@@ -22,11 +22,15 @@ def hand_over(session: Session, run: Run) -> None:
     frame = run.frames[-1]
     # It follows from the journal alone, so a worker that takes over sends the same id.
     key = f"{run.id}-{run.hand_offs}-{len(frame.transcript)}"
+    user = session.address.user
     if session.thread.confidential_seen:
-        why = reason(run.language, "confidential_seen", tool=frame.agent)
-        stopping.stop(session, run, "failed", why.text)
-    elif run.rung == "watch":
-        session.add("read", run=run.id, by="remote", answer={"text": say(run.language, "watch")})
+        stopping.stop(
+            session, run, "failed", say(run.language, "confidential_seen", tool=frame.agent)
+        )
+    elif session.catalogue.task_of(user):  # neither its tools nor its rung would hold there
+        stopping.stop(
+            session, run, "failed", say(run.language, "not_listed", tool=frame.agent, agent=user)
+        )
     else:
         _exchange(session, run, {"id": key, "instruction": frame.unread[0][0]}, None)
 

@@ -58,7 +58,7 @@ def _files(paths: Sequence[Path]) -> Iterator[Path]:
     for path in paths:
         within = (
             p
-            for p in path.rglob("*.y*ml")
+            for p in path.rglob("*.[yY]*[mM][lL]")
             if not any(part[0] in "._" for part in p.relative_to(path).parts)
         )
         yield from sorted(within) if path.is_dir() else [path]
