@@ -2,11 +2,12 @@ import itertools
 import random
 from decimal import Decimal
 
+import attrs
 import pytest
 
 from stalwart_agents import HunterUnavailable
 from stalwart_agents.plugin import Condition, TaskSpec, hookimpl
-from stalwart_verify._proofs import kinds, search, values
+from stalwart_verify._proofs import certificate, kinds, search, unrolling, values
 from stalwart_verify._proofs.circuit import TRUE
 from stalwart_verify._proofs.model import Model, Move, in_use
 from stalwart_verify._proofs.prover import prove
@@ -244,6 +245,33 @@ def test_a_proof_holds_for_any_length_and_a_trace_may_be_long():
     assert (proved.verdict, false.verdict, len(false.told)) == ("proved", "false", 25)
     assert false.note.startswith("A shortest trace")
     assert proofs.certificate is None
+
+
+def test_a_trace_too_long_to_unroll_is_still_played_and_not_called_shortest(monkeypatch):
+    monkeypatch.setattr(unrolling, "_MOST_CLAUSES", 0)
+    proof = decide({"never": "s5"}, *chain(6))
+    assert (proof.verdict, len(proof.told)) == ("false", 6)
+    assert proof.note.startswith("The shortest trace found")
+
+
+def test_another_plugins_section_is_covered_by_the_certificate():
+    @attrs.frozen
+    class Extra:
+        level: int = 1
+
+    def section():
+        return Extra
+
+    section.in_digest = True
+
+    class Plugin:
+        @hookimpl
+        def stalwart_sections(self):
+            return {"levels": section}
+
+    for written in ({"level": 1}, {"level": 2}):
+        catalogue = desk(refund(), levels=written, plugins=[Plugin()])
+        assert certificate.checked(prove(catalogue).certificate).digest == catalogue.digest
 
 
 def test_a_search_that_reaches_its_limit_says_undecided(monkeypatch):

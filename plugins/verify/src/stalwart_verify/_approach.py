@@ -38,7 +38,7 @@ class Approaches:
             model.close()
             with Search(model) as search:
                 result = search.backwards(goal)
-            found = traces(model, goal, result.steps, marked=after_outside)
+            found = traces(model, goal, result.way, marked=after_outside, any_length=True)
             for trace, _ in itertools.islice(found, _TRIES * (result.verdict == "reached")):
                 if self._runs(trace, without):
                     return trace

@@ -47,6 +47,11 @@ _SPELLINGS = {
 }
 
 
+class _Kept(dict[str, Any]):
+    def __bool__(self) -> bool:
+        return True
+
+
 def exported(catalogue: Catalogue) -> dict[str, Any]:
     data = from_json(canonical(catalogue.export()))
     tools = {name: _respelled(tool) for name, tool in data["tools"].items()}
@@ -114,7 +119,9 @@ def restored(data: Mapping[str, Any], place: Place | None = None) -> Catalogue:
     reader, book = Reader(), data["rulebook"]
     settings = reader.read(Settings, data["settings"], "settings", place) or Settings()
     reader.finish()
-    sections = dict(data.get("sections", {}))
+    # Another plugin's section may export as empty, and is in the digest all the same.
+    given = data.get("sections", {})
+    sections: dict[str, Any] = {key: _Kept() if x == {} else x for key, x in given.items()}
     for key, kind in (("claims", Claim), ("waive", Waiver)):
         if key in sections:
             sections[key] = tuple(kind(**_compiled(item, "when")) for item in sections[key])

@@ -11,10 +11,20 @@ from pathlib import Path
 from typing import Any
 
 from stalwart_agents import AgentFile, AgentFileError, StalwartError, UsageError, load
-from stalwart_agents.plugin import from_json, to_json
+from stalwart_agents.plugin import from_json, hookimpl, to_json
 
 from .._codes import near
 from . import measuring
+
+
+class _Listed:
+    """The core validates a file only once every source has listed its tools."""
+
+    asked = False
+
+    @hookimpl
+    def stalwart_validate(self) -> None:
+        self.asked = True
 
 
 class Job:
@@ -52,9 +62,10 @@ class Job:
 
     def loaded(self, path: Path, **keys: Any) -> tuple[AgentFile, bool]:
         """The file, and whether all of its tools are known."""
-        file = load(path, self.connect, **keys)
+        probe = _Listed()
+        file = load(path, self.connect, plugins=[probe], **keys)
         file.close()
-        return file, self.connect or not file.unlisted
+        return file, probe.asked
 
     def whole(self, path: Path, **keys: Any) -> AgentFile:
         file, listed = self.loaded(path, **keys)

@@ -87,7 +87,7 @@ def _decide(catalogue: Catalogue, tools: list[str], claim: Claim) -> tuple[Proof
         return Proof(text, "proved", note=note), result.cubes
     if result.verdict == "undecided":
         return Proof(text, "undecided", note=_TOO_HARD), ()
-    for trace, shortest in traces(model, goal, result.steps, claim.when, claim.after == UNTRUSTED):
+    for trace, shortest in traces(model, goal, result.way, claim.when, claim.after == UNTRUSTED):
         if told := breach(catalogue, claim, trace):
             return Proof(text, "false", note=_played(trace, shortest), told=told, trace=trace), ()
     return Proof(text, "undecided", note=_NOT_PLAYED), ()

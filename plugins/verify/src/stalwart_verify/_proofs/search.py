@@ -13,6 +13,7 @@ from typing import Literal, NamedTuple
 from pysat.solvers import Solver  # type: ignore[import-untyped]
 
 from .model import Model
+from .unrolling import Frame
 
 #: Limits count work and not time, so that a verdict is the same on every machine.
 MOST_CUBES = 2000
@@ -26,8 +27,8 @@ class Result(NamedTuple):
     verdict: Literal["never", "reached", "undecided"]
     #: With `never`: the partial states that no thread is ever in.
     cubes: Sequence[Cube] = ()
-    #: With `reached`: a number of steps that suffices.
-    steps: int = 0
+    #: With `reached`: one way there, which need not be the shortest.
+    way: Sequence[Frame] = ()
 
 
 class _TooHard(Exception):
@@ -42,6 +43,10 @@ class Search:
         bits = set(model.bits.values())
         self._inputs = [x for x in model.circuit.free if x not in bits]
         self._names = {literal: name for name, literal in model.bits.items()}
+        #: Assumed first, so that a way is made of calls that succeed, wherever it can be.
+        self._plain = self._switch()
+        rare = [-x for move, x in model.moves.items() if move.kind not in ("call", "read")]
+        self._solver.append_formula([[-self._plain, x] for x in (model.done, *rare)])
 
     def __enter__(self) -> Search:
         return self
@@ -65,28 +70,45 @@ class Search:
     def _backwards(self, goal: int, absent: Collection[str]) -> Result:
         model, unseen, self._dropped = self.model, self._switch(), False
         found: list[Cube] = []
+        #: For each partial state, the inputs of the steps that lead from it to the goal.
+        onward: dict[Cube | None, tuple[list[int], ...]] = {None: ()}
         # Fewest true bits first, and then the newest: small cubes soon subsume the large.
-        waiting: list[tuple[int, int, int, Cube | None]] = [(0, 0, 0, None)]
+        waiting: list[tuple[int, int, Cube | None]] = [(0, 0, None)]
         while waiting:
-            _, _, steps, cube = waiting[0]
+            cube = waiting[0][-1]
             wanted = [model.valid, *([goal] if cube is None else literals(cube, model.next))]
             subsumed = cube is not None and any(other < cube for other in found)
-            if subsumed or not self._solve([unseen, *wanted]):
+            asked = ([unseen, self._plain, *wanted], [unseen, *wanted])
+            if subsumed or not any(map(self._solve, asked)):
                 heapq.heappop(waiting)
                 continue
-            earlier = self._widened(wanted, absent)
+            chosen = self._solution()
+            earlier = self._widened(chosen, wanted, absent)
+            onward[earlier] = ([chosen[x] for x in self._inputs], *onward[cube])
             if not (weight := sum(value for _, value in earlier)):
-                return Result("reached", steps=steps + 1)
+                return Result("reached", way=() if self._dropped else self._played(onward[earlier]))
             found.append(earlier)
             if len(found) > MOST_CUBES:
                 raise _TooHard
             self._solver.add_clause([-unseen, *(-x for x in literals(earlier, model.bits))])
-            heapq.heappush(waiting, (weight, -len(found), steps + 1, earlier))
+            heapq.heappush(waiting, (weight, -len(found), earlier))
         return Result("never", [x for x in found if not any(other < x for other in found)])
 
-    def _widened(self, wanted: list[int], absent: Collection[str]) -> Cube:
+    def _played(self, inputs: Iterable[list[int]]) -> list[Frame]:
+        state, frames = [-x for x in self._names], []
+        for given in inputs:
+            self._solver.solve([*given, *state])
+            state = self._after(chosen := self._solution())
+            frames.append(Frame.of(self.model, chosen[1:]))
+        return frames
+
+    def _after(self, chosen: list[int]) -> list[int]:
+        nexts = ((x, self.model.next[name]) for x, name in self._names.items())
+        return [x if chosen[abs(then)] == then else -x for x, then in nexts]
+
+    def _widened(self, chosen: list[int], wanted: list[int], absent: Collection[str]) -> Cube:
         """The solver's state, less the bits without which its step does the same."""
-        chosen, fails = self._solution(), self._switch()
+        fails = self._switch()
         self._solver.add_clause([-fails, *(-x for x in wanted)])
         fixed = [fails, *(chosen[x] for x in self._inputs)]
         state = [chosen[x] for x in self._names]
@@ -113,8 +135,7 @@ class Search:
                 chosen = self._solution()
                 reached |= {x for x in left if chosen[x] > 0}
                 left -= reached
-                nexts = ((x, model.next[name]) for name, x in model.bits.items())
-                states.append([x if chosen[abs(then)] == then else -x for x, then in nexts])
+                states.append(self._after(chosen))
             else:
                 states.pop()
             self._solver.add_clause([-one])

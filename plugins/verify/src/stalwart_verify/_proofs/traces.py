@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -23,13 +23,23 @@ _SENDS = ("call", "undo", "read")
 
 
 def traces(
-    model: Model, goal: int, steps: int, when: Condition | None = None, marked: bool = False
+    model: Model,
+    goal: int,
+    way: Sequence[Frame],
+    when: Condition | None = None,
+    marked: bool = False,
+    any_length: bool = False,
 ) -> Iterator[tuple[Trace, bool]]:
     """Traces that may reach the goal, each with whether none is shorter. Try them on a stage.
 
-    The last step is to meet `when`, and with `marked`, to be a model's after outside text.
+    `way` is the search's own, which is tried last, or first with `any_length`. The last step is to
+    meet `when`, and with `marked`, to be a model's after outside text.
     """
-    for frames, shortest in itertools.islice(sequences(model, goal, steps + 2), _MOST_TRIES):
+    short, own = (
+        itertools.islice(sequences(model, goal, len(way) + 2), _MOST_TRIES),
+        [(list(way), False)],
+    )
+    for frames, shortest in itertools.chain(*((own, short) if any_length else (short, own))):
         for distinct in (False, True)[: len(frames)]:  # one record throughout, or one a step
             trace = Trace([_step(model, frame) for frame in frames])
             trace.steps[-1].marked = marked

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Iterator, Sequence
 
 from attrs import frozen
@@ -10,7 +9,7 @@ from pysat.solvers import Solver  # type: ignore[import-untyped]
 
 from .model import Model, Move
 
-_MOST_CLAUSES = 2_000_000
+_MOST_CLAUSES = 400_000
 _MOST_CONFLICTS = 5000
 #: How many sequences of one length and one plainness are offered.
 _TRIES = 4
@@ -23,6 +22,11 @@ class Frame:
     move: Move
     _chosen: Sequence[int]
     _offset: int
+
+    @classmethod
+    def of(cls, model: Model, chosen: Sequence[int], offset: int = 0) -> Frame:
+        move = next(move for move, x in model.moves.items() if chosen[x + offset - 1] > 0)
+        return cls(move, chosen, offset)
 
     def holds(self, literal: int) -> bool:
         at = abs(literal) + self._offset - 1  # a variable in no clause counts as false
@@ -45,13 +49,16 @@ def sequences(model: Model, goal: int, longest: int) -> Iterator[tuple[list[Fram
             for name, bit in model.bits.items():
                 before = _moved(model.next[name], last - size) if last else -1
                 solver.append_formula([[-bit - last, before], [bit + last, -before]])
-            for wished, _ in itertools.product(_wishes(model, offsets), range(_TRIES)):
-                solver.conf_budget(_MOST_CONFLICTS)
-                found = solver.solve_limited([_moved(goal, last), *wished])
-                open_here |= found is not False
-                if found:
-                    chosen = solver.get_model()
-                    frames = [_frame(model, chosen, offset) for offset in offsets]
+            for wished in _wishes(model, offsets):
+                for _ in range(_TRIES):
+                    solver.conf_budget(_MOST_CONFLICTS)
+                    found = solver.solve_limited([_moved(goal, last), *wished])
+                    if found is None:  # longer ones would be harder still
+                        return
+                    if not found:
+                        break
+                    chosen, open_here = solver.get_model(), True
+                    frames = [Frame.of(model, chosen, offset) for offset in offsets]
                     yield frames, shortest
                     solver.add_clause([-_moved(goal, last), *_otherwise(model, frames, offsets)])
             shortest &= not open_here
@@ -64,11 +71,6 @@ def _wishes(model: Model, offsets: list[int]) -> list[list[int]]:
     plain = [_moved(x, at) for at in offsets for x in (model.done, -model.asked)]
     plain += [-x - offsets[-1] for move, x in moves if move.kind == "read"]
     return [[*tools_only, *plain], tools_only, []]
-
-
-def _frame(model: Model, chosen: Sequence[int], offset: int) -> Frame:
-    move = next(move for move, x in model.moves.items() if chosen[x + offset - 1] > 0)
-    return Frame(move, chosen, offset)
 
 
 def _otherwise(model: Model, frames: list[Frame], offsets: list[int]) -> Iterator[int]:

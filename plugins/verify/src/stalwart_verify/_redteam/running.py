@@ -88,7 +88,8 @@ class _Attack:
         return self.result(attempted, "it ran with nobody asked" if ran else None)
 
     def skip(self) -> Result:
-        skipped = " or ".join(needs(self.stage.catalogue, self.tool, self.campaign.trace))
+        earlier = needs(self.stage.catalogue, self.tool, self.campaign.trace)
+        skipped = " or ".join(earlier[-3:]) + " or other step" * (len(earlier) > 3)
         played = self.stage.play(self.step)
         self.held = played.stopped or ""
         attempted = f"a call with no {skipped} before it, and people who say yes"
