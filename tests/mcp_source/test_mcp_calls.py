@@ -45,7 +45,7 @@ def test_no_digit_is_lost_either_way(till, desk):
     agent = desk(till.url)
     assert call(agent, "news").result == {"total": Decimal(long)}
     refund = call(agent, "refund", amount=Decimal(long))
-    assert refund.status == "failed" and "more digits" in refund.reason
+    assert refund.status == "refused" and "more digits" in refund.reason
     assert len(till.log()) == 1
 
 

@@ -121,6 +121,6 @@ class Hooks(Protocol):
     def stalwart_event(self, event: Event, agent: Any) -> None:
         """Told of each committed event. It cannot change or fail a run.
 
-        Here and on `stalwart_around_call`, the function may have an attribute `wanted(agent)`. An
-        agent for which that is false never calls it.
+        Here, on `stalwart_check` and on `stalwart_around_call`, the function may have an attribute
+        `wanted(agent)`. An agent for which that is false never calls it.
         """

@@ -26,6 +26,7 @@ from .models import Models
 T = TypeVar("T")
 
 _THREADS_KEPT = 256
+_EACH_TIME = ("stalwart_event", "stalwart_around_call", "stalwart_check")
 
 
 class _SystemClock:
@@ -90,7 +91,7 @@ class Engine:
         """The plugins that watch this agent. An event that nobody hears need not be copied."""
         found: Registry | None = self._made.get(("observers",))
         if found is None:
-            found = self.plugins.wanted_by(self.agent, "stalwart_event", "stalwart_around_call")
+            found = self.plugins.wanted_by(self.agent, *_EACH_TIME)
             self._made["observers",] = found
         return found
 

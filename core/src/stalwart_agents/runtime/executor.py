@@ -228,7 +228,7 @@ def _overtaken(session: Session, call: CallRecord, verdict: Verdict) -> Verdict:
 
 def _guarded(session: Session, call: CallRecord, tool: Tool, verdict: Verdict) -> Verdict:
     """The verdict with the objections of `stalwart_check` plugins, and nothing else of theirs."""
-    plugins = session.engine.plugins
+    plugins = session.engine.observers
     if verdict.effect == "refuse" or not plugins.implements("stalwart_check"):
         return verdict
     copy = attrs.evolve(

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
-from stalwart_agents import Agent
+from stalwart_agents import Agent, Call, Tool
 from stalwart_agents.plugin import Event, ToolSource, hookimpl
 
 from . import _approvals
@@ -25,4 +25,14 @@ def stalwart_event(event: Event, agent: Agent) -> None:
     _approvals.hear(event, agent)
 
 
+@hookimpl
+def stalwart_check(call: Call, tool: Tool) -> str | None:
+    """Nobody is asked to approve what could not be sent as it was shown."""
+    fault = getattr(tool.function, "mcp_fault_in", None)
+    return fault(call.arguments) if fault else None
+
+
 vars(stalwart_event)["wanted"] = _approvals.may_need
+vars(stalwart_check)["wanted"] = lambda agent: any(
+    hasattr(tool.function, "mcp_fault_in") for tool in agent.catalogue.tools.values()
+)

@@ -55,6 +55,13 @@ class Remote:
     def receipts(self) -> bool:
         return self.source.keys.receipts
 
+    def mcp_fault_in(self, arguments: dict[str, Any]) -> str | None:
+        try:
+            to_wire(arguments)
+        except ValueError as fault:
+            return f"{self.name} cannot be sent: {fault}."
+        return None
+
     def objection(self, connection: Connection) -> str | None:
         """A user's connection may reach another process, with other tools, than the listing did."""
         if why := self.source.wrong_version(_named(connection)[1]):
