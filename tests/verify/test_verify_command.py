@@ -204,3 +204,10 @@ def test_a_replay_tells_what_runs_from_what_waits():
     assert told["QG021", "save"] == "save did not run; it waits for the user"
     assert told["QG204", "pay"] == "pay ran 5 of 5 times with nobody asked"
     assert told["QG201", "dead"].startswith("dead did not run; refused: ")
+
+
+def test_a_replay_reads_what_is_confidential_as_one_who_may():
+    tools = stub("salary", confidential="operator"), stub("post", sends_out=True)
+    catalogue = desk(*tools, operators={"hr": ["hanna"]})
+    (told,) = replays(catalogue, findings(catalogue)).values()
+    assert told.startswith("post did not run; refused: ") and "confidential" in told

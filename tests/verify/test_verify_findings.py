@@ -11,6 +11,7 @@ from stalwart_agents.plugin import AgentSpec, Remote
 from stalwart_verify import findings
 from stalwart_verify._codes import CODES
 from stalwart_verify._lints import lints
+from stalwart_verify._replay import replays
 from support.verify_files import desk, stub, write
 
 INBOX = stub("inbox", reads_outside=True)
@@ -232,6 +233,13 @@ def test_every_code_has_both_kinds_of_case():
     wanted = {code for code, about in CODES.items() if about.stage != "code"}
     assert {code for code, severity, _ in CASES if severity} == wanted
     assert {code for code, severity, _ in CASES if not severity} == wanted
+
+
+def test_a_replay_hands_the_run_to_a_stub_of_the_remote_agent():
+    catalogue = with_remote(None)
+    assert list(replays(catalogue, findings(catalogue)).values()) == [
+        "the run was handed to a stub of away"
+    ]
 
 
 def test_a_path_shows_where_outside_text_comes_from():

@@ -122,12 +122,6 @@ def _ways_out(
 ) -> Iterator[tuple[str, str, tuple[Hop, ...]]]:
     terms, path = tool.terms, reach.path(agent.name, tool.name)
     for name in reach.company(agent.name):
-        if reach.agents[name].remote:
-            yield (
-                f"What {tool.name} returns can go into an instruction for the remote agent {name}.",
-                "Keep it with agents that cannot reach a remote one.",
-                _then(path, reach.path(name)),
-            )
         for other in reach.usable(name):
             if other is tool or tool.name in other.terms.not_after:
                 continue

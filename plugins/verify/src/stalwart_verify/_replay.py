@@ -11,7 +11,7 @@ from stalwart_agents.plugin import Catalogue
 from ._approach import Approaches, prepare
 from ._codes import Finding, Hop
 from ._samples import arguments_for
-from ._stage import Line, Stage, Trace, stopped
+from ._stage import USER, Line, Stage, Trace, stopped
 
 _REPEATS = 5
 
@@ -23,23 +23,23 @@ def replays(catalogue: Catalogue, findings: Iterable[Finding]) -> dict[Finding, 
 
 
 def _replay(approaches: Approaches, finding: Finding) -> str:
-    catalogue, calls = approaches.catalogue, [hop for hop in finding.path if hop.tool]
     if not finding.path:
         return "it has no path to run"
-    marked = any(catalogue.tools[str(hop.tool)].terms.reads_outside for hop in calls[:-1])
-    last = finding.path[-1]
+    catalogue, last = approaches.catalogue, finding.path[-1]
+    earlier = [approaches.to(hop.tool, hop.agent) for hop in finding.path[:-1] if hop.tool]
+    marked = any(catalogue.tools[one.steps[-1].tool].terms.reads_outside for one in earlier)
     trace = approaches.to(last.tool, last.agent, marked) if last.tool else Trace([])
-    with Stage(catalogue, trace) as stage:
+    # One thread has one user: the one that an earlier call needs, such as an operator.
+    user = next((one.user for one in (*earlier, trace) if one.user != USER), USER)
+    context = {key: value for one in (*earlier, trace) for key, value in one.context.items()}
+    with Stage(catalogue, Trace([], user, context)) as stage:
+        for one in earlier:
+            prepare(stage, one)
+            if not (played := stage.play(one.steps[-1])).sent:
+                return f"{one.steps[-1].tool} did not run; {played.stopped}"
         if not last.tool:
-            return (
-                _looping(stage, finding.path)
-                if finding.code == "QG023"
-                else _handed(stage, finding)
-            )
-        for hop in calls[:-1]:
-            earlier = approaches.to(str(hop.tool), hop.agent)
-            prepare(stage, earlier)
-            stage.play(earlier.steps[-1])
+            looping = finding.code == "QG023"
+            return _looping(stage, finding.path) if looping else _handed(stage, finding)
         prepare(stage, trace)
         if finding.code in ("QG105", "QG202"):
             return _rolled_back(stage, trace)
@@ -99,9 +99,7 @@ def _looping(stage: Stage, path: tuple[Hop, ...]) -> str:
 
 def _handed(stage: Stage, finding: Finding) -> str:
     remote = finding.path[-1].agent
-    last_call = max((at for at, hop in enumerate(finding.path) if hop.tool), default=0)
-    way = finding.path[last_call:]
-    reply = stage.say(_hand_offs(stage, way), way[0].agent)
+    reply = stage.say(_hand_offs(stage, finding.path), finding.path[0].agent)
     if any(name == remote for name, _ in stage.sent):
         return f"the run was handed to a stub of {remote}"
     return f"{remote} was not reached; {stopped(reply)}"
