@@ -232,3 +232,22 @@ def test_the_openapi_document_has_every_route(serve):
     served = {r.path for r in started.app._inner.routes if r.path.startswith("/__bxagents")}
     described = {document["servers"][0]["url"] + path for path in document["paths"]}
     assert served - described == {"/__bxagents/openapi.json"} and described <= served
+
+
+@pytest.mark.parametrize("used_before", [False, True])
+def test_turns_that_wait_for_a_model_hold_no_other_back(serve, shop, used_before):
+    together = threading.Barrier(20)
+
+    def model(messages):
+        if messages[-1].text == "together":
+            together.wait(30)
+        return "Done."
+
+    desk = shop.desk(model=model, agent_api=GUARDED)
+    if used_before:
+        desk.chat("first", user="u-17")
+    caller = Person(serve(desk), TOKEN)
+    ok(caller.post("invoke", input="first"))
+    with ThreadPoolExecutor(20) as pool:
+        answers = pool.map(lambda _: ok(caller.post("invoke", input="together")), range(20))
+        assert [one["output"] for one in answers] == ["Done."] * 20

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from stalwart_agents.plugin import HandOver, RemoteReply, hookimpl
 
-from . import _django
+from . import _django, _pacing
 
 if TYPE_CHECKING:
     from ._app import App, create_app
@@ -61,4 +61,15 @@ def stalwart_remote(hand_over: HandOver) -> RemoteReply:
 
 @hookimpl
 def stalwart_around_call() -> AbstractContextManager[None] | None:
+    _pacing.note_start()
     return _django.tidy_connections() if _django.in_use() else None
+
+
+@hookimpl
+def stalwart_event() -> None:
+    _pacing.note_start()
+
+
+# An agent that is not served, in a process without Django, pays nothing for these.
+vars(stalwart_event)["wanted"] = _pacing.is_served
+vars(stalwart_around_call)["wanted"] = lambda agent: _pacing.is_served(agent) or _django.in_use()

@@ -5,14 +5,14 @@ from __future__ import annotations
 import functools
 import re
 import secrets
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from datetime import UTC, datetime
 from typing import Any
 
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response
 
-from stalwart_agents import Agent, Reply, StateConflict
+from stalwart_agents import Agent, Reply, StateConflict, StreamEvent
 from stalwart_agents.plugin import Address, digest
 
 from . import _feedback, _shown
@@ -20,6 +20,7 @@ from ._door import Door
 from ._errors import Refusal, refusal_for
 from ._fields import FIELDS, bad, check
 from ._identity import TOKEN_USER, Caller
+from ._pacing import Turnstile
 from ._streams import streamed
 from ._work import Work
 
@@ -45,6 +46,7 @@ class Talk:
 
     def __init__(self, agent: Agent, door: Door, work: Work) -> None:
         self._agent, self._door, self._work = agent, door, work
+        self._turnstile = Turnstile(agent)
         # Each is read again only once its thread has changed, which the last argument shows.
         self._decisions = functools.lru_cache(1024)(self._read_decisions)
         self._title = functools.lru_cache(4096)(self._read_title)
@@ -78,10 +80,19 @@ class Talk:
             raise Refusal(413, "too_large", f"'input' is past the limit turn_bytes ({most} bytes)")
         return str(text)
 
+    async def _chat(self, text: str, turn: Given) -> Reply:
+        await self._turnstile.wait()
+        return await self._agent.achat(text, **turn)
+
+    async def _events(self, text: str, turn: Given) -> AsyncIterator[StreamEvent]:
+        await self._turnstile.wait()
+        async for event in self._agent.astream(text, **turn):
+            yield event
+
     async def invoke(self, caller: Caller, given: Given) -> Given:
         """Take one turn."""
         text, turn = self._words(given["input"]), self._turn(caller, given)
-        return answered(await self._work.finish(self._agent.achat(text, **turn)))
+        return answered(await self._work.finish(self._chat(text, turn)))
 
     async def batch(self, caller: Caller, given: Given) -> Given:
         """Take several turns in one thread, in order. One that fails does not stop the rest."""
@@ -93,7 +104,7 @@ class Talk:
             own = {**turn, "id": turn["id"] and f"{digest(turn['id'])[:32]}-{position}"}
             try:
                 words = self._words(text)
-                outputs.append(answered(await self._work.finish(self._agent.achat(words, **own))))
+                outputs.append(answered(await self._work.finish(self._chat(words, own))))
             except Exception as error:
                 outputs.append(refusal_for(error, caller.frank).body())
         return {"success": True, "outputs": outputs, "threadId": turn["thread"]}
@@ -101,7 +112,7 @@ class Talk:
     async def stream(self, caller: Caller, given: Given) -> Response:
         """Take one turn, as server-sent events."""
         text, turn = self._words(given["input"]), self._turn(caller, given)
-        events = self._agent.astream(text, **turn)
+        events = self._events(text, turn)
         waiting = functools.partial(_shown.waiting, self._agent.catalogue)
         return streamed(self._work, turn["thread"], events, waiting, answered, caller.frank)
 
