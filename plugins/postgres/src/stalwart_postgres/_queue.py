@@ -40,7 +40,7 @@ class ProcrastinateQueue:
     def __init__(self, options: dict[str, Any], label: str) -> None:
         self._label = label
         self._pooled: dict[str, Any] = {
-            "kwargs": {**options, "autocommit": True},
+            "kwargs": options,
             "min_size": 1,
             "max_size": 3,
             "timeout": 10,
@@ -80,6 +80,8 @@ class ProcrastinateQueue:
                 runner.run(self._serve(work, pool, threads, stop))
         except (ConnectorException, psycopg.Error) as error:
             raise self._fault(error) from None
+        if not stop.is_set():
+            raise StorageError(f"the queue in {self._label} lost its connection")
 
     async def _serve(
         self,
@@ -128,8 +130,10 @@ async def _rescue(app: procrastinate.App) -> None:
 
 
 def _configure(connection: psycopg.Connection[Any]) -> None:
+    connection.set_autocommit(True)
     connection.execute(_PATH.encode())
 
 
 async def _configure_async(connection: psycopg.AsyncConnection[Any]) -> None:
+    await connection.set_autocommit(True)
     await connection.execute(_PATH.encode())

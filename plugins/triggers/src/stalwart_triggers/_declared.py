@@ -59,6 +59,10 @@ class Common:
     operators_channel: str | None = None
     idle: Seconds = Seconds(86400)
 
+    def __attrs_post_init__(self) -> None:
+        if self.keep < 3600 or self.idle < 1:
+            raise ValueError("'keep' must be 1h or more, and 'idle' 1s or more")
+
 
 @frozen
 class Declared:
@@ -172,7 +176,7 @@ def _read(
         for key in [key for key in entry if key in _CHAT_ONLY]:
             reader.report(place_of(key, place), f"'{key}' in {what} is only for 'kind: message'")
         for key in [key for key in own if key not in fields]:
-            if (near := suggest(key, fields_of(Common)) or "").startswith("did"):
+            if (near := suggest(key, [*fields, *fields_of(Common)]) or "").startswith("did"):
                 reader.report(place_of(key, place), f"unknown key '{key}' in {what}", near)
                 del own[key]
         trigger = reader.read(shape, own, what, place)

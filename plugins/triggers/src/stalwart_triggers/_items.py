@@ -56,6 +56,11 @@ class Item:
         fields["at"] = float(fields["at"])
         return cls(**fields)
 
+    @property
+    def listing(self) -> str:
+        """Its key among the failures: in order of time, and new for each time that it fails."""
+        return self.slot.partition("/")[2]
+
     def stored(self) -> dict[str, Any]:
         return {"v": FORMAT, **attrs.asdict(self, recurse=False)}
 

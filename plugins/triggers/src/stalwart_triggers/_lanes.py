@@ -101,7 +101,10 @@ def tidy(hub: Hub) -> int:
             item.lane = item.key  # so that work which is held in its thread cannot hold the news
             items.requeue(record, item)
         else:
-            mine = items.kept.swap(record, record.value, items.now() + SECOND_LOOK)
+            # Ever more seldom, or a long backlog would be queued over and over.
+            age = items.now() - item.at
+            pause = min(age, 6 * 3600) if item.state == "queued" else min(age / 10, 1800)
+            mine = items.kept.swap(record, record.value, items.now() + max(pause, SECOND_LOOK))
             if mine and item.state == "queued" and not _is_resting(hub, item):
                 items.queue(item)
     return len(due)

@@ -160,7 +160,7 @@ def wake(hub: Hub, key: str) -> None:
 
 
 def note_failure(hub: Hub, item: Item) -> None:
-    hub.failures.put(item.key, item.at, item.user)
+    hub.failures.put(item.listing, item.key, item.user)
     if item.type == "work" and hub.agent.catalogue.task_of(item.user):
         body = {"item": item.stored()}
         hub.items.add(Item("failure", item.trigger, item.slot, item.user, item.key, body))

@@ -90,12 +90,21 @@ class Triggers:
 
     def answer(self, work: Work, text: str) -> bool:
         """Queue text for the channel that the work came from. False if it came from none."""
+        if way := self.way_back(work):
+            self.send(way, text, id=short(work.key, work.round, text))
+        return bool(way)
+
+    def way_back(self, work: Work) -> Any:
+        """Plain JSON with which `send` reaches the work's sender later. None if no channel does."""
         item = self._hub.items.get(work.key)
         if not item or "place" not in item.body:
-            return False
-        name = short(work.key, work.round, text)
-        _outbox.post(self._hub, work.trigger, item.body["place"], text, name, work.user)
-        return True
+            return None
+        return {"trigger": work.trigger, "place": item.body["place"], "user": work.user}
+
+    def send(self, way_back: Any, text: str, *, id: str) -> None:
+        """Queue text, once for each `id`."""
+        trigger, place = way_back["trigger"], way_back["place"]
+        _outbox.post(self._hub, trigger, place, text, short(id, place), way_back["user"])
 
     def ask(
         self,
@@ -139,10 +148,14 @@ class Triggers:
 
     def failures(self, limit: int | None = None) -> list[Failure]:
         """Newest first."""
-        hub = self._hub
-        newest = sorted(hub.failures.scan(), key=lambda record: -record.value)[:limit]
-        items = [hub.items.get(record.key) for record in newest]
-        return [_failure(item) for item in items if item and item.state == "failed"]
+        hub, found = self._hub, []
+        for record in hub.failures.scan(limit=limit, reverse=True):
+            item = hub.items.get(record.value)
+            if item and (item.state, item.listing) == ("failed", record.key):
+                found.append(_failure(item))
+            else:  # whoever dealt with it died, or was overtaken
+                hub.failures.delete(record.key)
+        return found
 
     def retry(self, key: str) -> None:
         """Queue a failure again. Its run is resumed; or, if that has ended, another is started."""
@@ -150,9 +163,10 @@ class Triggers:
         if item.body.pop("ended", False):
             item.round, item.run, item.told = item.round + 1, "", ""
             item.lane = short(item.user, item.thread)
-        self._hub.failures.delete(key)
+        listing = item.listing
         if not self._hub.items.requeue(record, item):
             raise StateConflict("somebody else has dealt with that failure")
+        self._hub.failures.delete(listing)
 
     def dismiss(self, key: str) -> None:
         """Drop a failure. Its id is still remembered."""
@@ -161,7 +175,7 @@ class Triggers:
         due = hub.items.now() + hub.keys_of(item.trigger).keep
         if not hub.items.kept.swap(record, item.stored(), due):
             raise StateConflict("somebody else has dealt with that failure")
-        hub.failures.delete(key)
+        hub.failures.delete(item.listing)
 
     def _failed(self, key: str) -> tuple[Any, Item]:
         record = self._hub.items.kept.get(key)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, Protocol
 
 import pytest
@@ -84,10 +84,8 @@ class ChannelContract(Contract):
     """Subclass it, with the fixture `platform`: a `Platform`."""
 
     @pytest.fixture
-    def rig(
-        self, platform: Platform, plugins: Sequence[object], tmp_path_factory: Any
-    ) -> Iterator[Rig]:
-        yield from self._rigged(Rig(platform.entry, plugins, tmp_path_factory.mktemp("contract")))
+    def declared(self, platform: Platform) -> dict[str, Any]:
+        return platform.entry
 
     @pytest.fixture
     def chat(self, rig: Rig, platform: Platform) -> _Chat:

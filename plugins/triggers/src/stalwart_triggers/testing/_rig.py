@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -22,9 +23,8 @@ NAME = "tested"
 
 
 class Rig:
-    def __init__(self, entry: dict[str, Any], plugins: Sequence[object], folder: Path) -> None:
-        self.entry, self.plugins, self.folder = entry, plugins, folder
-        self.keys: dict[str, Any] = {}
+    def __init__(self, entry: dict[str, Any], keys: dict[str, Any], folder: Path) -> None:
+        self.entry, self.keys, self.folder = entry, keys, folder
         self.clock = FakeClock()
         self.pay = StubTool("pay", {"amount": int}, {"paid": True}, writes=True)
         #: What the model was last sent, for each run; and what it answers.
@@ -47,12 +47,10 @@ class Rig:
             "desk",
             model=self._model,
             selector="none",
-            tools=[self.pay],
             storage=f"sqlite:///{self.folder / 'contract.db'}",
             triggers={NAME: entry},
-            plugins=list(self.plugins),
             clock=self.clock,
-            **self.keys,
+            **{**self.keys, "tools": [self.pay, *self.keys.get("tools", ())]},
         )
 
     def start(self, **keys: Any) -> Triggers:
@@ -125,9 +123,20 @@ class Contract:
         """Plugins to add, for a kind that is not installed."""
         return ()
 
-    def _rigged(self, rig: Rig) -> Iterator[Rig]:
-        try:
+    @pytest.fixture
+    def agent_keys(self) -> dict[str, Any]:
+        """More keys for the agent, such as `tools`."""
+        return {}
+
+    @pytest.fixture
+    def rig(
+        self,
+        declared: dict[str, Any],
+        plugins: Sequence[object],
+        agent_keys: dict[str, Any],
+        tmp_path_factory: pytest.TempPathFactory,
+    ) -> Iterator[Rig]:
+        keys = {**agent_keys, "plugins": list(plugins)}
+        with contextlib.closing(Rig(declared, keys, tmp_path_factory.mktemp("contract"))) as rig:
             rig.start()
             yield rig
-        finally:
-            rig.close()

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import pytest
@@ -39,11 +38,8 @@ class TriggerContract(Contract):
         return lambda triggers: ()
 
     @pytest.fixture
-    def rig(
-        self, entry: dict[str, Any], plugins: Sequence[object], tmp_path_factory: Any
-    ) -> Iterator[Rig]:
-        folder: Path = tmp_path_factory.mktemp("contract")
-        yield from self._rigged(Rig({**entry, "instructions": "Deal with it."}, plugins, folder))
+    def declared(self, entry: dict[str, Any]) -> dict[str, Any]:
+        return {**entry, "instructions": "Deal with it."}
 
     def test_each_arrival_is_one_run_however_often_it_comes(
         self, rig: Rig, deliver: Deliver

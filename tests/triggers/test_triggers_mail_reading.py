@@ -1,0 +1,189 @@
+"""Messages and files as they really come."""
+
+import io
+import random
+
+import pypdf
+import pytest
+
+from stalwart_agents import ToolSaid
+from stalwart_triggers import Attachment
+from stalwart_triggers._mail.message import Mail
+from support.mail_servers import mail, pdf
+
+
+def read(*lines):
+    return Mail(b"\r\n".join(line if isinstance(line, bytes) else line.encode() for line in lines))
+
+
+@pytest.mark.parametrize(
+    "subject",
+    [
+        b"=?iso-8859-1?q?Cobran=E7a?=",
+        b"=?UTF-8?B?Q29icmFu?=\r\n =?UTF-8?B?w6dh?=",
+        "Cobrança".encode(),
+        "Cobrança".encode("cp1252"),
+    ],
+)
+def test_a_subject_and_a_file_name_read_the_same_however_they_are_encoded(subject):
+    found = read(
+        b"Subject: " + subject,
+        b'Content-Type: application/pdf; name="..\\\\' + subject + b'"',
+        "",
+        "x",
+    )
+    assert (found.subject, found.content()[1][0].name) == ("Cobrança", "Cobrança")
+
+
+@pytest.mark.parametrize(
+    ("label", "encoding"),
+    [
+        ("utf-8", "utf-8"),
+        ("iso-8859-1", "cp1252"),
+        ("us-ascii", "utf-8"),
+        ("x-unknown", "cp1252"),
+        ("utf-8", "cp1252"),
+    ],
+)
+def test_a_body_is_read_whatever_its_label(label, encoding):
+    body = "São 5 €".encode(encoding)
+    assert read(f"Content-Type: text/plain; charset={label}", "", body).content() == ("São 5 €", [])
+
+
+def test_html_becomes_text_only_where_there_is_no_plain_text():
+    html = "<style>p{}</style><p>Total:\n&euro;5</p><table><tr><td>a</td><td>b</td></table>R&amp;D"
+    for plain, body in (("", "Total: €5\na b\nR&D"), ("Plain.", "Plain.")):
+        message = mail(plain)
+        message.add_alternative(html, subtype="html")
+        assert Mail(message.as_bytes()).content() == (body, [])
+
+
+def test_a_forwarded_message_gives_its_attachments():
+    message = mail("See below.", sender="bo@example.com")
+    message.add_attachment(mail("Attached.", files={"fatura nº1.pdf": b"%PDF-"}))
+    body, files = (found := Mail(message.as_bytes())).content()
+    assert (found.sender, [(f.name, f.data) for f in files]) == (
+        "bo@example.com",
+        [("fatura nº1.pdf", b"%PDF-")],
+    )
+    assert "From: Ana <ana@vendor.example>" in body
+
+
+@pytest.mark.parametrize(
+    ("header", "sender"),
+    [
+        ('"boss@example.com" <Eve@Evil.example>', "eve@evil.example"),
+        (
+            "=?utf-8?q?boss=40example.com_=3Cboss=40example.com=3E?= <e@evil.example>",
+            "e@evil.example",
+        ),
+        ("a@x.example, b@x.example", ""),
+        ("boss@example.com\r\nFrom: e@evil.example", ""),
+        ("undisclosed", ""),
+    ],
+)
+def test_the_sender_is_one_address_or_nobody(header, sender):
+    assert read(f"From: {header}", "", "").sender == sender
+
+
+@pytest.mark.parametrize(
+    ("server", "headers", "verdicts"),
+    [
+        (
+            "mx",
+            ["mx; dkim=pass header.i=@v.example; spf=softfail; dmarc=pass"],
+            "pass softfail pass v.example",
+        ),
+        (
+            "mx",
+            ["mx; dkim=pass header.d=v.example", "MX 1; spf=pass"],
+            "pass pass unknown v.example",
+        ),
+        (
+            "mx",
+            ["mx; dkim=fail; dkim=pass header.d=v.example; dkim=pass header.d=o.example"],
+            "pass unknown unknown v.example",
+        ),
+        ("mx", ["mx; spf=fail", "other; spf=pass", "mx; dmarc=pass"], "unknown fail unknown None"),
+        (
+            "mx",
+            ['mx; spf=fail (a (b); dmarc=pass) smtp.mailfrom="; dkim=pass"@e'],
+            "unknown fail unknown None",
+        ),
+        ("mx", ["mx.evil; dmarc=pass"], "unknown unknown unknown None"),
+        (None, ["mx; dmarc=pass"], "unknown unknown unknown None"),
+        (
+            "topmost",
+            ["spf=pass (sender IP) smtp.mailfrom=v; dmarc=fail", "x; dkim=pass"],
+            "unknown pass fail None",
+        ),
+    ],
+)
+def test_only_the_named_servers_verdicts_count(server, headers, verdicts):
+    found = read(
+        *(f"Authentication-Results: {one}" for one in headers), "From: a@v.example", "", ""
+    )
+    assert " ".join(map(str, found.verdicts(server).values())) == verdicts
+
+
+@pytest.mark.parametrize(
+    ("header", "reply", "automatic"),
+    [
+        ("Auto-Submitted: no", False, False),
+        ("Auto-Submitted: Auto-Replied (vacation)", True, True),
+        ("X-Autoreply: yes", True, False),
+        ("Return-Path: <>", True, False),
+        ("Content-Type: multipart/report; boundary=x", True, False),
+        ("Precedence: bulk", False, True),
+        ("List-Id: <news.example>", False, True),
+    ],
+)
+def test_automatic_mail_is_known(header, reply, automatic):
+    found = read(header, "From: a@v.example", "", "")
+    assert (found.is_automatic_reply, found.is_automatic) == (reply, automatic)
+
+
+def test_a_damaged_message_is_still_read():
+    dice, whole = random.Random(3), mail("Olá", files={"é.pdf": pdf("a")}).as_bytes()
+    for _ in range(300):
+        raw = bytearray(whole)
+        for _ in range(8):
+            raw[dice.randrange(700)] = dice.choice(b'\0\xff\n"=?<>;*%:(')
+        found = Mail(bytes(raw))
+        assert isinstance(found.content()[0], str)
+        assert found.verdicts("mx")["dkim"] == "unknown"
+
+
+def locked(password):
+    writer, stream = pypdf.PdfWriter(clone_from=io.BytesIO(pdf("Total: 5"))), io.BytesIO()
+    writer.encrypt(password, "owner", algorithm="RC4-128")
+    writer.write(stream)
+    return stream.getvalue()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_text_file_reads_the_same_however_it_was_saved(encoding):
+    assert (
+        Attachment("a.csv", "application/vnd.ms-excel", "é;€\r\n".encode(encoding)).text()
+        == "é;€\n"
+    )
+
+
+def test_a_pdf_is_known_by_its_content_even_if_it_forbids_changes():
+    for data in (pdf("Total: 5"), locked("")):
+        assert Attachment("scan", "application/octet-stream", data).text().strip() == "Total: 5"
+
+
+@pytest.mark.parametrize(
+    ("data", "words"),
+    [
+        (locked("x"), "encrypted"),
+        (pdf("a")[:200], "damaged"),
+        (pdf(""), "a scan"),
+        (b"PK\3\4\0", "neither"),
+    ],
+    ids=range(4),
+)
+def test_a_file_with_no_text_says_why(data, words):
+    with pytest.raises(ToolSaid, match=words):
+        Attachment("a", "application/pdf", data).text()
