@@ -2,7 +2,8 @@
 
 from .agent_file import AgentFile, RuntimeKeys, bare
 from .changes import refreshed, watched, with_on_unread
-from .files import load, read, read_dotenv, resolve
+from .documents import read_dotenv
+from .files import load, read, resolve
 from .layers import Setting
 from .python import Spelling
 

@@ -10,7 +10,8 @@ import attrs
 from ..catalogue import Tool
 from ..errors import AgentFileError
 from ..shapes import Reader
-from .agent_file import AgentFile, assemble
+from .agent_file import AgentFile
+from .assembly import assemble
 from .sources import Listing
 
 _log = logging.getLogger("stalwart")

@@ -1,7 +1,8 @@
-"""A file of keys in YAML, JSON or TOML."""
+"""A file of keys in YAML, JSON or TOML, and a `.env`."""
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterable, Mapping
 from datetime import date, time
@@ -9,8 +10,11 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
+import read_text
+import read_yaml
+
 from ..errors import AgentFileError, Place, Problem
-from ..plugin import read_text, read_yaml
+from ..plugin import os
 from ..shapes import Items, Reader, Table, Text
 from ..values import MAX_NESTING
 
@@ -39,6 +43,26 @@ def read_keys(path: Path, reader: Reader) -> Table:
     if not isinstance(found, Table):
         raise AgentFileError(Problem(Place(str(path), 1), "this file must be keys with values"))
     return found
+
+
+def read_dotenv(path: Path) -> None:
+    """For a run: the `.env` beside a file or a package, or in a folder. What is set stays."""
+    file = (path if path.is_dir() else path.parent) / ".env"
+    if file.is_file():
+        import io
+
+        from dotenv.parser import parse_stream
+
+        for line in parse_stream(io.StringIO(read_text(file))):
+            if line.error:  # its text may be a secret
+                lead = line.original.string.removesuffix(line.original.string.lstrip())
+                place = Place(str(file), line.original.line + lead.count("\n"))
+                raise AgentFileError(Problem(place, "this line cannot be read", "write NAME=value"))
+            if line.key and line.value is not None:
+                # As UTF-8 bytes, which an ASCII locale would otherwise refuse.
+                os.environ.setdefault(
+                    os.fsdecode(line.key.encode()), os.fsdecode(line.value.encode())
+                )
 
 
 def _toml(path: Path) -> Any:

@@ -12,11 +12,12 @@ from typing import Any
 import attrs
 
 from ..errors import AgentFileError, Place, Problem, suggest
-from ..plugin import Registry, read_text, read_yaml
+from ..plugin import Registry, read_yaml
 from ..plugin.registry import how_to_install
 from ..shapes import Reader, Table, Text, fields_of, place_of
 from . import classes
-from .agent_file import AgentFile, Declaration, build
+from .agent_file import AgentFile, Declaration
+from .assembly import build
 from .documents import one_of, read_keys
 from .folders import Names, entries, lay_folder
 from .keys import AgentKeys
@@ -88,26 +89,6 @@ def resolve(first: Spelling) -> AgentFile:
     lay_agents(layers, first, environment, None)
     _lay_environment(layers, first.instance, environment, False)
     return _built(layers, layers.first, environment, first.folder, True)
-
-
-def read_dotenv(path: Path) -> None:
-    """For a run: the `.env` beside a file or a package, or in a folder. What is set stays."""
-    file = (path if path.is_dir() else path.parent) / ".env"
-    if file.is_file():
-        import io
-
-        from dotenv.parser import parse_stream
-
-        for line in parse_stream(io.StringIO(read_text(file))):
-            if line.error:  # its text may be a secret
-                lead = line.original.string.removesuffix(line.original.string.lstrip())
-                place = Place(str(file), line.original.line + lead.count("\n"))
-                raise AgentFileError(Problem(place, "this line cannot be read", "write NAME=value"))
-            if line.key and line.value is not None:
-                # As UTF-8 bytes, which an ASCII locale would otherwise refuse.
-                os.environ.setdefault(
-                    os.fsdecode(line.key.encode()), os.fsdecode(line.value.encode())
-                )
 
 
 def _built(
