@@ -10,11 +10,8 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-import read_text
-import read_yaml
-
 from ..errors import AgentFileError, Place, Problem
-from ..plugin import os
+from ..plugin import read_text, read_yaml
 from ..shapes import Items, Reader, Table, Text
 from ..values import MAX_NESTING
 
