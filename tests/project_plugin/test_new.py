@@ -20,6 +20,15 @@ def test_a_new_project_passes_its_tests_and_is_verified(run, tmp_path, template)
     assert ".env" in (tmp_path / "desk/.gitignore").read_text()
 
 
+def test_the_slack_template_has_its_channel_in_an_environment(run, tmp_path):
+    run("new", tmp_path / "desk", "--template", "slack")
+    found = run("doctor", tmp_path / "desk", "--environment", "slack", status=1)
+    assert [line.split()[1] for line in found.splitlines() if line.startswith("FAILED")] == [
+        "SLACK_APP_TOKEN:",
+        "SLACK_BOT_TOKEN:",
+    ]
+
+
 @pytest.mark.parametrize(
     ("words", "said"),
     [

@@ -120,6 +120,7 @@ storage: sqlite:///runs.db
         "tasks", "decide", desk, "close", "approve", wait.id, "--operator", "olga"
     )
     (draft,) = json.loads(command("tasks", "proposals", desk, "look", "--json"))
+    assert draft["arrived"].startswith('{"due":')
     assert "status: shipped" in command("tasks", "proposals", desk, "look")
     score = "tasks", "score", desk, "look", draft["run"], "agree", "--operator"
     assert "not an operator" in command(*score, "ana", status=1)

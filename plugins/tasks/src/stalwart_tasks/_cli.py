@@ -100,7 +100,7 @@ def proposals(all_tasks: Tasks, task: str, every: bool, as_json: bool) -> None:
     for one in found:
         score = {None: "to score" * one.open, True: "agreed", False: "disagreed"}[one.agreed]
         echo(f"{one.run}  {one.at:%Y-%m-%d %H:%M}  {one.rung}  {one.status}  {score}")
-        echo(_indented(f"{spelled(one.calls)}\n{one.text}".strip()))
+        echo(_indented("\n".join(filter(None, [one.arrived, spelled(one.calls), one.text]))))
     if not found:
         echo("There is none.")
 

@@ -48,7 +48,9 @@ def _view(agent: Agent, operator: str, language: str) -> Iterator[Table | Facts 
             yield Table(_("Changes to approve", "Mudanças a aprovar"), columns, rows)
         if rows := [_scoring(one) for one in tasks.proposals(name, limit=25)]:
             yield Table(
-                _("Proposals to score", "Propostas a avaliar"), [_WHEN, _CALLS, _WORDS, ""], rows
+                _("Proposals to score", "Propostas a avaliar"),
+                [_WHEN, _("What arrived", "O que chegou"), _CALLS, _WORDS, ""],
+                rows,
             )
         latest = [one for one in tasks.proposals(name, only_open=False, limit=10) if not one.open]
         if rows := [[one.at, spelled(one.calls), one.text] for one in latest]:
@@ -108,7 +110,7 @@ def _scoring(one: Proposal) -> list[Any]:
     key = f"{one.task} {one.run}"
     yes = _("Agree, and send", "Concordar e enviar") if one.held else _("Agree", "Concordar")
     buttons = [Button(yes, "agree", key), Button(_("Disagree", "Discordar"), "disagree", key)]
-    return [one.at, spelled(one.calls), one.text, buttons]
+    return [one.at, one.arrived, spelled(one.calls), one.text, buttons]
 
 
 def _act(agent: Agent, action: str, key: str, operator: str) -> str | None:

@@ -9,13 +9,15 @@ import attrs
 from attrs import frozen
 
 from stalwart_agents import Reply, StateConflict
-from stalwart_agents.plugin import Record, Records, digest
+from stalwart_agents.plugin import Record, Records, digest, to_json
 from stalwart_triggers import Triggers, Work
 
 from . import _ladder
 from ._declared import FORMAT, Declared, current
 from ._past import PastRun
 from ._words import say
+
+_SHOWN = 600
 
 
 @frozen
@@ -27,6 +29,8 @@ class Proposal:
     rung: str
     #: The task's step when the run started: its score counts only there.
     step: int
+    #: The start of its payload, as JSON.
+    arrived: str
     status: str
     text: str
     #: The calls that act, each as `{tool, arguments, status}`.
@@ -84,6 +88,7 @@ def record(task: Declared, work: Work, reply: Reply, past: PastRun) -> Proposal:
         past.at,
         rung,
         past.turn.get("context", {}).get("step", -1),
+        to_json(work.payload)[:_SHOWN],
         reply.status,
         reply.text,
         [{"tool": c.tool, "arguments": c.arguments, "status": c.status} for c in calls],
