@@ -249,6 +249,6 @@ def test_an_event_delivered_three_times_runs_once_and_its_button_outlives_a_kill
     with Agent.from_file(server.file) as agent:
         (head,) = agent.threads()
         events = agent.events("slack:UANA", thread=head.address.thread)
-    assert [sum(one.kind == kind for one in events) for kind in ("turn", "decision")] == [1, 1]
-    assert [e.data["tool"] for e in events if e.kind == "call"] == ["get_order", "charge_card"]
+    kinds = [one.kind for one in events]
+    assert [kinds.count(kind) for kind in ("turn", "decision", "intent")] == [1, 1, 1]
     assert question.text == "Run charge_card?\namount: 40\norder_id: 4411"

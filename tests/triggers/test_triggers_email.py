@@ -220,6 +220,22 @@ def test_a_folder_that_is_numbered_anew_loses_and_repeats_nothing(office):
     assert [one["body"] for one in office.payloads] == ["first", "second", "third"]
 
 
+def test_no_message_stops_the_folder(office):
+    office.open()
+    nested = b"".join(
+        b"Content-Type: multipart/mixed; boundary=%d\r\n\r\n--%d\r\n" % (n, n) for n in range(1500)
+    )
+    odd = [
+        b"Content-Type: text/plain; charset=utf-7\r\n\r\n+2AA-",
+        b"Subject: =?utf-7?q?+2AA-?= =?x?b?/w?= \xff\r\nDate: 99 Jan 99999\r\nFrom: (((\r\n\r\na",
+        b"Content-Type: x/\xff; name*=utf-7''+2AA-; charset=\xff\r\n\r\nb",
+        nested,
+    ]
+    office.get(*odd, mail("sound"))
+    assert (office.fault(), office.triggers.failures()) == (None, [])
+    assert [one["body"] for one in office.payloads][len(odd) :] == ["sound"]
+
+
 def test_what_is_too_large_is_named_and_left_out(office):
     office.open(attachment_bytes=1000, message_bytes=60_000)
     files = {"big.bin": b"x" * 1001, "small.bin": b"x"}

@@ -169,6 +169,10 @@ def test_a_text_file_reads_the_same_however_it_was_saved(encoding):
     )
 
 
+def test_padding_in_a_text_file_is_dropped():
+    assert Attachment("a.csv", "text/csv", b"a\0\0,1").text() == "a,1"
+
+
 def test_a_pdf_is_known_by_its_content_even_if_it_forbids_changes():
     for data in (pdf("Total: 5"), locked("")):
         assert Attachment("scan", "application/octet-stream", data).text().strip() == "Total: 5"

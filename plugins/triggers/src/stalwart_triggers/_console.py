@@ -19,7 +19,11 @@ def _both(en: str, pt: str) -> dict[str, str]:
     return {"en": en, "pt": pt}
 
 
-_TRIGGER, _WHAT, _WHY = _both("Trigger", "Gatilho"), _both("What", "O quê"), _both("Why", "Motivo")
+_TRIGGER, _WHAT, _WHY = (
+    _both("Trigger", "Gatilho"),
+    _both("What it is", "O que é"),
+    _both("Why", "Motivo"),
+)
 _TYPES = {
     "work": _both("Work", "Trabalho"),
     "chat": _both("Message", "Mensagem"),

@@ -46,9 +46,10 @@ class Attachment:
             return _pdf_text(self.data, enough)
         charset = re.search(r"charset=(\S+)", self.type)
         text = decoded(self.data, charset[1] if charset else None)
-        if "\0" in text or self.type.startswith(("image/", "audio/", "video/")):
+        binary = "\0" in text and not self.type.startswith("text/")  # exports pad text with NUL
+        if binary or self.type.startswith(("image/", "audio/", "video/")):
             raise ToolSaid("That attachment is neither text nor a PDF.")
-        return text.replace("\r\n", "\n")
+        return text.replace("\r\n", "\n").replace("\0", "")
 
 
 def attachment(context: Context, handle: str) -> Attachment:
@@ -67,9 +68,11 @@ def decoded(data: bytes, charset: str | None = None) -> str:
         charset = "utf-8-sig"
     elif charset in ("iso-8859-1", "latin1"):  # as browsers and mail programs read that label
         charset = "cp1252"
+    elif charset and re.search("punycode|idna|escape", charset, re.I):  # no charsets, and slow
+        charset = None
     for encoding in (charset or "utf-8", "utf-8"):
         with contextlib.suppress(ValueError, LookupError):
-            return data.decode(encoding)
+            return data.decode(encoding).encode(errors="replace").decode()  # no lone surrogate
     return data.decode("cp1252", "replace")
 
 

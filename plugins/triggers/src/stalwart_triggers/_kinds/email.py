@@ -81,13 +81,14 @@ class Email(Account, Trigger):
             last = 0 if self.existing else max(map(int, box.uids()), default=0)
             newest = _about(box, last)[1] + 1 if last else 0
             mark = {"validity": validity, "uid": last, "newest": newest, "skip_before": 0, "at": 0}
-        elif (mark := stored.value)["validity"] != validity:
+        elif stored.value["validity"] == validity:
+            return dict(stored.value)
+        else:
+            mark = stored.value
             # The server has numbered its messages anew. Those of the last second that was read
             # are taken again only while their ids are remembered.
             forgotten = 0 < mark["at"] < port.now().timestamp() - port.keep
             mark |= {"validity": validity, "uid": 0, "skip_before": mark["newest"] + forgotten}
-        else:
-            return mark
         port.records.put(key, mark)
         return mark
 

@@ -136,7 +136,7 @@ def _words(header: str) -> str:
 
 
 def _gather(part: Message, texts: list[str], files: list[File]) -> None:
-    kind, inner = part.get_content_type(), part.get_payload()
+    kind, inner = part.get_content_type(), part.is_multipart() and part.get_payload()
     if kind.startswith("multipart/") and isinstance(inner, list):
         parts = [one for one in inner if isinstance(one, Message)]
         if kind != "multipart/alternative":
