@@ -1,0 +1,12 @@
+"""Telegram as a channel: `in: telegram`."""
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+from stalwart_agents.plugin import hookimpl
+
+
+@hookimpl
+def stalwart_triggers() -> dict[str, Callable[[], Any]]:
+    return {"telegram": lambda: import_module("._channel", __name__).Telegram}
