@@ -1,0 +1,16 @@
+"""Three channels of Meta: `in: whatsapp`, `in: instagram` and `in: messenger`."""
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+from stalwart_agents.plugin import hookimpl
+
+
+@hookimpl
+def stalwart_triggers() -> dict[str, Callable[[], Any]]:
+    return {
+        "whatsapp": lambda: import_module("._whatsapp", __name__).WhatsApp,
+        "instagram": lambda: import_module("._pages", __name__).Instagram,
+        "messenger": lambda: import_module("._pages", __name__).Messenger,
+    }
