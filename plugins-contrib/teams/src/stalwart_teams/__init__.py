@@ -1,0 +1,12 @@
+"""Microsoft Teams as a channel: `in: teams`."""
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+from stalwart_agents.plugin import hookimpl
+
+
+@hookimpl
+def stalwart_triggers() -> dict[str, Callable[[], Any]]:
+    return {"teams": lambda: import_module("._channel", __name__).Teams}
