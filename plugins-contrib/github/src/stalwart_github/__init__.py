@@ -1,0 +1,12 @@
+"""GitHub issues and pull requests as a channel: `in: github`."""
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+from stalwart_agents.plugin import hookimpl
+
+
+@hookimpl
+def stalwart_triggers() -> dict[str, Callable[[], Any]]:
+    return {"github": lambda: import_module("._channel", __name__).GitHub}
