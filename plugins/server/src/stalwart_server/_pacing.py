@@ -1,4 +1,4 @@
-"""Turns start in the order that they came, a few at a time.
+"""Turns start in the order that they came, one at a time.
 
 Threads that all start at once fight over the interpreter and the store, and every one is late. A
 turn gives up its place at its first commit or tool call, or as soon as the process only waits.
@@ -12,7 +12,6 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
 
-_AT_ONCE = 2
 _LOOK_SECONDS, _MOST_LOOKS = 0.004, 10
 
 _served: weakref.WeakSet[Any] = weakref.WeakSet()
@@ -45,24 +44,26 @@ class Turnstile:
             _on_start.set(lambda: setattr(self, "_heard", True))
             return
         if self._gate[0] is not loop:
-            self._gate = loop, asyncio.Semaphore(_AT_ONCE)
-        held = [self._gate[1]]
-        await held[0].acquire()
+            self._gate = loop, asyncio.Lock()
+        gate = self._gate[1]
+        await gate.acquire()
+        timer: asyncio.TimerHandle
 
         def release() -> None:
-            if held:
-                held.pop().release()
+            if not timer.cancelled():
+                timer.cancel()
+                gate.release()
 
         def look(before: float, times: int) -> None:
+            nonlocal timer
             used = time.process_time()
-            if held and times and used - before > _LOOK_SECONDS / 2:
-                loop.call_later(_LOOK_SECONDS, look, used, times - 1)
-            else:
+            timer = loop.call_later(_LOOK_SECONDS, look, used, times - 1)
+            if not times or used - before < _LOOK_SECONDS / 2:
                 release()
 
         def started() -> None:
-            if held and not loop.is_closed():
+            if not timer.cancelled() and not loop.is_closed():
                 loop.call_soon_threadsafe(release)
 
+        timer = loop.call_later(_LOOK_SECONDS, look, time.process_time(), _MOST_LOOKS)
         _on_start.set(started)
-        loop.call_later(_LOOK_SECONDS, look, time.process_time(), _MOST_LOOKS)
