@@ -12,7 +12,7 @@ import stalwart_agents
 from stalwart_agents.catalogue import Words
 from stalwart_agents.cli import main
 from stalwart_agents.declare.keys import AgentKeys, FileKeys
-from stalwart_agents.plugin import Registry
+from stalwart_agents.plugin import Raw, Registry, fields_of
 
 ROOT = Path(__file__).parents[2]
 PAGE = ROOT / "docs/reference.md"
@@ -35,7 +35,13 @@ def summary(thing):
     if inner := typing.get_args(thing):  # a list or a mapping of them
         each = inner[0] if typing.get_origin(thing) is tuple else inner[1]
         return f"{'A list' if each is inner[0] else 'By name'}. Each: {summary(each)}"
-    return inspect.getdoc(thing).partition("\n\n")[0]
+    if thing is Raw:
+        return "`kind`, and that kind's keys, [below](#kinds-of-trigger)."
+    return inspect.cleandoc(thing.__doc__ or spelled(thing)).partition("\n\n")[0]
+
+
+def spelled(shape):
+    return ", ".join(f"`{key}`" for key in fields_of(shape))
 
 
 def commands(group, context, path):
@@ -75,11 +81,15 @@ def page():
     sections = [
         (name, summary(registry.pick("sections", name)())) for name in registry.names("sections")
     ]
+    kinds = [
+        (name, spelled(registry.pick("triggers", name)())) for name in registry.names("triggers")
+    ]
     parts = [
         "# Reference\n\nGenerated from the code by `tests/project/reference.py`.",
         table("Top-level keys", "Key", keys(FileKeys) + sections),
         table("An agent's keys", "Key", keys(AgentKeys)),
         table("A tool's words", "Word", keys(Words)),
+        table("Kinds of trigger", "Kind or channel", kinds),
         table("Commands", "Command", commands(main, click.Context(main), "stalwart")),
         table("Errors", "Error", errors),
         table("Hooks", "Hook", hooks),

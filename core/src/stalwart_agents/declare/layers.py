@@ -67,6 +67,7 @@ class Layers:
         #: Entries of `tools` that came with an agent, and that no later list of sources replaces.
         self.entries: list[Any] = []
         self.plugins: list[object] = []
+        self._alike: dict[object, list[Any]] = {}
         self._layers: dict[tuple[str, ...], str] = {}
 
     @property
@@ -109,11 +110,20 @@ class Layers:
         has_names = bool(found)
         for item in items:
             if not isinstance(item, str):
-                if item not in self.entries:
-                    self.entries.append(item)
-                if not has_names or is_function(item):
-                    found.append(Granted(self.entries[self.entries.index(item)]))
+                entry = self._entry(item)
+                found += [Granted(entry)] * (not has_names or is_function(item))
         return found
+
+    def _entry(self, item: Any) -> Any:
+        """The one entry that equals this. Only sources are compared one by one."""
+        try:
+            alike = self._alike.setdefault(item, [])
+        except TypeError:
+            alike = self._alike.setdefault(None, [])
+        if item not in alike:
+            alike.append(item)
+            self.entries.append(item)
+        return alike[alike.index(item)]
 
     def add(self, name: str, key: str, items: Iterable[Any]) -> None:
         """Add to one of the first agent's lists."""
@@ -130,7 +140,8 @@ class Layers:
             value = [_within(folder, path) for path in listed(value)]
         if key in _ADDED_UP:
             name = f"{self._layers[key,]} + {name}" if old and self._layers[key,] != name else name
-            value = [*listed(old), *(item for item in listed(value) if item not in listed(old))]
+            before = listed(old)
+            value = [*before, *(item for item in listed(value) if item not in before)]
         elif isinstance(value, Mapping) and isinstance(old, Mapping):
             for inner in value.keys() & old.keys():
                 if value[inner] != old[inner]:

@@ -42,6 +42,7 @@ _HOMES = {
         **{name: name for name in ("python", "mcp", "openapi", "code", "typescript")},
         "http": "openapi",
         "skills": "project",
+        "email": "triggers",
         "answers": "answers",
         "langchain": "langgraph",
     },
@@ -58,6 +59,11 @@ _HOMES = {
     "selectors": {"default": "selector", "embeddings": "embeddings"},
     "rule_formats": dict.fromkeys((".co", ".csv", ".tsv", ".xlsx", "folder"), "rules"),
     "fallbacks": {"answer": "answers"},
+    "triggers": {
+        **{name: name for name in ("slack", "teams", "telegram", "discord", "github", "signal")},
+        **dict.fromkeys(("whatsapp", "instagram", "messenger"), "meta"),
+        "sms": "twilio",
+    },
     "sections": {
         "vocabulary": "selector",
         "modules": "code",
