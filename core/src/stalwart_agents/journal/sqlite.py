@@ -34,7 +34,8 @@ class _Connection(sqlite3.Connection):
 class SqliteStore(Tables):
     def __init__(self, settings: StorageSettings) -> None:
         self._path, self._timeout = _address(settings)
-        self._writer, self._idle, self._process = threading.Lock(), list[_Connection](), os.getpid()
+        self._readers, self._writers = list[_Connection](), list[_Connection]()
+        self._writing, self._process = threading.Lock(), os.getpid()
         super().__init__(Locks(), f"sqlite:///{self._path}")
         if sqlite3.sqlite_version_info < (3, 35):
             raise StorageError(f"SQLite 3.35 or later is needed; this is {sqlite3.sqlite_version}")
@@ -89,44 +90,51 @@ class SqliteStore(Tables):
         connection.execute("PRAGMA fullfsync = ON")  # on macOS, fsync alone is not enough
         return connection
 
-    def _attempt(self, work: Callable[[_Connection], T]) -> T:
-        if self._process != os.getpid():  # a forked child must neither use nor close its parent's
-            self._inherited, self._idle = self._idle, []
-            self._writer, self._process = threading.Lock(), os.getpid()
+    def _leave_parent(self) -> None:
+        """A forked child must neither use nor close its parent's connections."""
+        self._inherited = self._readers, self._writers
+        self._readers, self._writers = [], []
+        self._writing, self._process = threading.Lock(), os.getpid()
+
+    def _attempt(self, idle: list[_Connection], work: Callable[[_Connection], T]) -> T:
         try:
             try:
-                connection = self._idle.pop()
+                connection = idle.pop()
             except IndexError:
                 connection = self._connect()
             try:
                 return work(connection)
             finally:
-                if len(self._idle) < _IDLE_KEPT and not connection.in_transaction:
-                    self._idle.append(connection)
+                if len(idle) < _IDLE_KEPT and not connection.in_transaction:
+                    idle.append(connection)
                 else:
                     connection.close()
         except (sqlite3.Error, OSError) as error:
             raise self._fault(error) from None
 
     def _select(self, sql: str, **values: Any) -> Sequence[Any]:
-        return self._attempt(lambda connection: connection.execute(sql, values).fetchall())
+        if self._process != os.getpid():
+            self._leave_parent()
+        return self._attempt(self._readers, lambda reader: reader.execute(sql, values).fetchall())
 
     def _write(self, work: Callable[[Connection], T], durable: bool = True) -> T:
         def transaction(connection: _Connection) -> T:
             if connection.durable != durable:
                 connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
                 connection.durable = durable
-            # SQLite's own waiting is by sleeps, under which one of many threads can starve.
-            queued = self._writer.acquire(timeout=self._timeout)
-            try:
-                connection.execute("BEGIN IMMEDIATE")
-                with connection:
-                    return work(connection)
-            finally:
-                if queued:
-                    self._writer.release()
+            connection.execute("BEGIN IMMEDIATE")
+            with connection:
+                return work(connection)
 
-        return self._attempt(transaction)
+        if self._process != os.getpid():
+            self._leave_parent()
+        # SQLite's own waiting is by sleeps, under which one of many threads can starve.
+        queued = self._writing.acquire(timeout=self._timeout)
+        try:
+            return self._attempt(self._writers, transaction)
+        finally:
+            if queued:
+                self._writing.release()
 
     def _serialise(self, connection: Connection, name: str) -> None:
         """SQLite has one writer at a time."""
@@ -150,8 +158,9 @@ class SqliteStore(Tables):
         self._select("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
-        while self._idle and self._process == os.getpid():
-            self._idle.pop().close()
+        for idle in (self._readers, self._writers) if self._process == os.getpid() else ():
+            while idle:
+                idle.pop().close()
         self._let_go()
 
 
