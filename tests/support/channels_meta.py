@@ -93,7 +93,7 @@ class Messenger(_Graph):
     def read(self, given):
         assert given["recipient"]["id"].isdecimal() and given["messaging_type"] == "RESPONSE"
         if "attachment" not in given["message"]:
-            assert 0 < units(given["message"]["text"]) <= 2000
+            assert 0 < units(given["message"]["text"]) < 2000
             return given["message"]["text"], {}
         template = given["message"]["attachment"]["payload"]
         assert template["template_type"] == "button" and 0 < units(template["text"]) <= 640

@@ -40,7 +40,7 @@ class _Inbox(Graph):
 @frozen(kw_only=True)
 class Messenger(_Inbox):
     topic: ClassVar[str] = "page"
-    most: ClassVar[int] = 2000
+    most: ClassVar[int] = 1999
     most_with_buttons: ClassVar[int | None] = 640
     buttons: ClassVar[bool] = True
 
