@@ -139,6 +139,12 @@ def test_layers_from_the_weakest_to_the_strongest(tmp_path):
     assert [one.layer for one in file.settings() if one.path[0] == "extra"] == names
 
 
+@pytest.mark.parametrize("name", ["agent.YAML", "agent.bak"])
+def test_the_file_that_is_named_is_the_one_that_is_read(tmp_path, name):
+    write(tmp_path, {"agent.json": '{"agents": {"other": {}}}', name: DESK})
+    assert load(tmp_path / name).catalogue.first == "desk"
+
+
 def test_json_may_write_a_number_with_an_exponent(tmp_path):
     write(tmp_path, {"agent.yaml": DESK, "server.json": '{"replies": {"temperature": 2.5e-1}}'})
     assert load(tmp_path).replies.temperature == 0.25

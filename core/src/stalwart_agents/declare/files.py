@@ -65,8 +65,9 @@ def read(
     if path.suffix.lower() == ".zip" and path.is_file():
         path = _unpacked(path)
     folder = path if path.is_dir() else path.parent
-    is_project = path.is_dir() or (path.stem == "agent" and path.is_file())
-    file = (one_of(folder, "agent", _DECLARATIONS) if is_project else path) or folder / "agent.yaml"
+    is_project = path.is_dir() or (path.stem == "agent" and path.suffix.lower() in _DECLARATIONS)
+    found = one_of(folder, "agent", _DECLARATIONS) if is_project else None
+    file = (found or folder / "agent.yaml") if path.is_dir() else path
     reader = Reader()
     layers, instance, environment = _own_layers(file, reader, named, None)
     declared_first = layers.first
