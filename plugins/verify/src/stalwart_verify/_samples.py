@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import math
 import re
 from collections.abc import Mapping
@@ -103,7 +104,7 @@ def _text(schema: Mapping[str, Any], name: str, serial: int) -> str:
     text = f"{name}-{serial}".ljust(least, "0")[-schema.get("maxLength", _LONGEST) :]
     try:
         if "pattern" in schema and not re.search(schema["pattern"], text):
-            parsed = re._parser.parse(schema["pattern"])  # type: ignore[attr-defined]
+            parsed = importlib.import_module("re._parser").parse(schema["pattern"])
             texts = (_matching(parsed, repeats) for repeats in (1, least, *range(2, least)))
             return next((one for one in texts if len(one) >= least), text)
     except re.error:  # JSON Schema's dialect is not quite Python's
