@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import contextvars
 import functools
+import math
 import os
 import queue
 import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 if TYPE_CHECKING:
     import asyncio
@@ -25,6 +26,33 @@ caller_loop: contextvars.ContextVar[asyncio.AbstractEventLoop | None] = contextv
 _IDLE_SECONDS = 60
 
 
+class Job(Generic[T]):
+    """A function on another thread, for one waiter at a time. A Future costs more than it needs."""
+
+    def __init__(self, function: Callable[[], T]) -> None:
+        self._function, self._context = function, contextvars.copy_context()
+        self._error: BaseException | None = None
+        self._over, self._running = False, threading.Lock()
+        self._running.acquire()
+
+    def wait(self, seconds: float = math.inf) -> bool:
+        """Whether it ended in time."""
+        return self._over or self._running.acquire(timeout=min(seconds, threading.TIMEOUT_MAX))
+
+    def result(self) -> T:
+        self.wait()
+        if self._error is not None:
+            raise self._error
+        return self._result
+
+    def _run(self) -> None:
+        try:
+            self._result = self._context.run(self._function)
+        except BaseException as error:
+            self._error = error
+        self._over = True
+
+
 class _Pool:
     """Grows as needed, and its threads are daemons: a hung read neither starves others nor blocks
     exit.
@@ -32,27 +60,24 @@ class _Pool:
 
     def __init__(self) -> None:
         self.mutex = threading.Lock()
-        self.idle: list[queue.SimpleQueue[Any]] = []
+        self.idle: list[queue.SimpleQueue[Job[Any]]] = []
         self.loop: asyncio.AbstractEventLoop | None = None
 
-    def work(self, jobs: queue.SimpleQueue[Any]) -> None:
+    def work(self, jobs: queue.SimpleQueue[Job[Any]]) -> None:
         while True:
             try:
-                function, future = jobs.get(timeout=_IDLE_SECONDS)
+                job = jobs.get(timeout=_IDLE_SECONDS)
             except queue.Empty:
                 with self.mutex:
                     if jobs in self.idle:
                         self.idle.remove(jobs)
                         return
                 continue
-            try:
-                tell = functools.partial(future.set_result, function())
-            except BaseException as error:
-                tell = functools.partial(future.set_exception, error)
+            job._run()
             with self.mutex:  # first, so that the caller's next call finds this thread free
                 self.idle.append(jobs)
-            tell()
-            del function, future, tell
+            job._running.release()
+            del job
 
 
 _pool = _Pool()
@@ -60,16 +85,16 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=lambda: _Pool.__init__(_pool))
 
 
-def start(function: Callable[[], T]) -> Future[T]:
+def start(function: Callable[[], T]) -> Job[T]:
     """Run a function on another thread, with this one's context variables."""
-    future: Future[T] = Future()
+    job = Job(function)
     with _pool.mutex:
         jobs = _pool.idle.pop() if _pool.idle else None
     if jobs is None:
         jobs = queue.SimpleQueue()
         threading.Thread(target=_pool.work, args=(jobs,), name="stalwart-tool", daemon=True).start()
-    jobs.put((functools.partial(contextvars.copy_context().run, function), future))
-    return future
+    jobs.put(job)
+    return job
 
 
 def background_loop() -> asyncio.AbstractEventLoop:

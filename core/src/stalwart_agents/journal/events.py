@@ -84,7 +84,8 @@ def seal(
         if value is not None and (value is not False or key == "result")
     }
     millis = round(time * 1000)
-    body = encode({"k": kind, "t": millis, **({} if previous else {"v": FORMAT}), **data})
+    start = {"k": kind, "t": millis} if previous else {"k": kind, "t": millis, "v": FORMAT}
+    body = encode(start | data)
     link = _link(address, previous, seq, body)
     return Row(seq, body, link), Event(address, seq, kind, millis / 1000, data, link, previous)
 

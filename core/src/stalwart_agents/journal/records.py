@@ -290,8 +290,11 @@ class Thread:
     @property
     def due(self) -> float | None:
         """When recovery next has something to do."""
-        if not all(run.replied for run in self.open.values()):
-            return 0
+        if not self.open:
+            return None
+        for run in self.open.values():
+            if not run.replied:
+                return 0
         waits = [call.wait for call in self.waits() if call.wait]
         return min(
             (t for wait in waits for t in (wait.expires, wait.again) if t is not None), default=None

@@ -111,11 +111,8 @@ class Coercion:
 
 
 def _member(branches: list[Mapping[str, Any]], key: str) -> Any:
-    return {
-        "anyOf": [
-            (b.get("properties") or {}).get(key, b.get("additionalProperties")) for b in branches
-        ]
-    }
+    found = [(b.get("properties") or {}).get(key, b.get("additionalProperties")) for b in branches]
+    return found[0] if len(found) == 1 else {"anyOf": found}
 
 
 def _item(branches: list[Mapping[str, Any]], position: int) -> Any:

@@ -12,7 +12,7 @@ from collections import OrderedDict
 from collections.abc import Callable
 from concurrent import futures
 from datetime import UTC, datetime
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from ..catalogue import Tool
 from ..declare import AgentFile, RuntimeKeys
@@ -61,7 +61,8 @@ class Engine:
             with self._mutex:
                 if key not in self._made:
                     self._made[key] = make()
-        return cast(T, self._made[key])
+        found: T = self._made[key]
+        return found
 
     def now(self) -> datetime:
         found = self.clock.now()

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import logging
 from collections.abc import Iterable, Iterator, Mapping
-from concurrent import futures
 from typing import Any
 
 import attrs
@@ -16,6 +15,7 @@ from ..journal import CallRecord, Changes, Contended, KeyState, Run, Share
 from ..policy import admit, judge, looks, reservations
 from ..types import Call, Reason, State, Verdict, reason, say, strictest_first
 from ..values import canonical, encode, plain, scrubbed, to_json
+from ..workers import Job
 from . import confirmations, invocation, results
 from .session import Session
 
@@ -30,7 +30,7 @@ class StillRunning(Exception):
     def __init__(
         self,
         call: CallRecord,
-        ending: futures.Future[invocation.Ending],
+        ending: Job[invocation.Ending],
         cause: BaseException | None,
     ) -> None:
         self.call, self.ending, self.cause = call, ending, cause
@@ -42,22 +42,22 @@ def govern(session: Session, call: CallRecord, send: bool = True) -> None:
     if verdict.effect == "refuse":
         session.add("verdict", **_entry(call, verdict))
         return
-    settled, keys = verdict.call, set[str]()
-    looking = bool(session.catalogue.facts_for(call.tool))
+    settled = verdict.call
+    keys: set[str] = set()
     for _ in range(_ROUNDS):
-        keys |= _keys(session, call, settled) if looking else keys
-        with _holding(session, keys) as held:
-            if held is None:
-                break
-            if looking:
+        try:
+            if not session.catalogue.facts_for(call.tool):
+                return _decide(session, call, settled, {}, send)
+            keys |= _keys(session, call, settled)
+            with _holding(session, keys) as held:
+                if held is None:
+                    break
                 _look(session, call, settled)
-            # Else a fresh look named another record.
-            if not looking or _keys(session, call, settled) <= keys:
-                try:
+                if _keys(session, call, settled) <= keys:  # else a fresh look named another record
                     return _decide(session, call, settled, held, send)
-                except Contended:  # another worker got there between the check and the intent
-                    if session.broken:
-                        raise
+        except Contended:  # another worker got there between the check and the intent
+            if session.broken:
+                raise
     refusal = Verdict("refuse", settled, (reason(call.run.language, "key_held"),))
     session.add("verdict", **_entry(call, refusal), gate=[None, None])
 
@@ -186,13 +186,14 @@ def _send(session: Session, call: CallRecord, tool: Tool) -> None:
     cancel_after = None if call.writes else timeout + 0.1
     ending = invocation.start(tool, call.call, session.context(call), session.engine, cancel_after)
     try:
-        ending.exception(timeout)
-    except BaseException as error:  # the time-out, or an interrupt of this thread
-        cause = None if isinstance(error, TimeoutError) else error
+        in_time = ending.wait(timeout)
+    except BaseException as interrupt:
         if call.writes:
-            raise StillRunning(call, ending, cause) from None
-        if cause:
-            raise
+            raise StillRunning(call, ending, interrupt) from None
+        raise
+    if not in_time:
+        if call.writes:
+            raise StillRunning(call, ending, None)
         results.settle(
             session, call, "failed", reason=say(call.run.language, "timed_out", tool=call.tool)
         )
@@ -272,6 +273,7 @@ def _objections(answer: object, given: Verdict) -> Iterable[Reason]:
 
 def _entry(call: CallRecord, verdict: Verdict) -> dict[str, Any]:
     settled = verdict.call
+    same = encode(settled.arguments) == encode(call.arguments)  # 40 and 40.0 differ here
     # The read itself is in the journal, so a large fact is only named.
     facts = {
         name: value if len(to_json(value)) <= 400 else "(large)"
@@ -283,8 +285,6 @@ def _entry(call: CallRecord, verdict: Verdict) -> dict[str, Any]:
         "reasons": [[why.code, why.text, why.by] for why in verdict.reasons] or None,
         "rules": [dict(rule) for rule in verdict.rules] or None,
         "facts": facts or None,
-        "arguments": settled.arguments
-        if encode(settled.arguments) != encode(call.arguments)
-        else None,
+        "arguments": None if same else settled.arguments,
         "origins": settled.origins if settled.origins != call.origins else None,
     }

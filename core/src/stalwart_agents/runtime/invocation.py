@@ -8,7 +8,7 @@ import inspect
 import logging
 import traceback
 from collections.abc import Callable, Collection, Iterator
-from concurrent.futures import Future
+from contextlib import AbstractContextManager
 from typing import Any, Literal
 
 import attrs
@@ -54,25 +54,14 @@ class Ending:
 
 def start(
     tool: Tool, call: Call, context: Context, engine: Engine, cancel_after: float | None
-) -> Future[Ending]:
-    """An exception that is no `Exception` ends the future: to the runtime, it is a crash."""
-    plugins = engine.observers
+) -> workers.Job[Ending]:
+    """An exception that is no `Exception` ends the job: to the runtime, it is a crash."""
 
     def run() -> Ending:
         endings: list[Ending] = []
         secrets = list(context.secrets.values())
         try:
-            with contextlib.ExitStack() as around:
-                if plugins.implements("stalwart_around_call"):
-                    copy = attrs.evolve(call, arguments=plain(call.arguments))
-                    for _, ask in plugins.each(
-                        "stalwart_around_call",
-                        call=copy,
-                        tool=tool,
-                        context=context,
-                        agent=engine.agent,
-                    ):
-                        around.enter_context(ask() or contextlib.nullcontext())
+            with _around(tool, call, context, engine):
                 try:
                     endings.append(_returned(_call(tool, call, context, cancel_after), secrets))
                 except BaseException as error:
@@ -91,6 +80,22 @@ def start(
         return endings[0]
 
     return workers.start(run)
+
+
+def _around(
+    tool: Tool, call: Call, context: Context, engine: Engine
+) -> AbstractContextManager[Any]:
+    """The plugins' context managers, already entered."""
+    if not engine.observers.implements("stalwart_around_call"):
+        return contextlib.nullcontext()
+    copy = attrs.evolve(call, arguments=plain(call.arguments))
+    with contextlib.ExitStack() as entered:
+        for _, ask in engine.observers.each(
+            "stalwart_around_call", call=copy, tool=tool, context=context, agent=engine.agent
+        ):
+            entered.enter_context(ask() or contextlib.nullcontext())
+        return entered.pop_all()
+    raise SystemError(f"a plugin hid the failure of another, before {tool.name} was called")
 
 
 def _call(tool: Tool, call: Call, context: Context, cancel_after: float | None) -> Any:

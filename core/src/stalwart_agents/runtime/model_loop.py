@@ -66,10 +66,9 @@ def consult(session: Session, run: Run, listen: Callable[[], Callable[[str], Non
     if not stopping.within_budget(session, run, frame.agent, "model"):
         return
     offers = _offers(session, frame.agent)
-    words = " ".join(said.text for said in frame.transcript if said.role != "assistant")
-    tools = (
-        offers.for_turn(words, _wanted(session, frame)) if offers.every is None else offers.every
-    )
+    if (tools := offers.every) is None:
+        words = " ".join(said.text for said in frame.transcript if said.role != "assistant")
+        tools = offers.for_turn(words, _wanted(session, frame))
     try:
         answer = ask(session, run, list(tools), listen)
     except (ModelKeyMissing, ModelUnavailable) as error:
@@ -160,10 +159,9 @@ def perform(session: Session, call: CallRecord) -> None:
         reading.hand_off(session, run, target, instruction=text)
 
 
-def report_back(session: Session, frame: Frame, opener: CallRecord) -> None:
-    """A subagent's last words, or what its calls gave, become the result of the call that opened
-    it.
-    """
+def report_back(session: Session, opener: CallRecord) -> None:
+    """A subagent's last words, or what its calls gave, are the result of its opening call."""
+    frame = opener.run.frames[-1]
     if frame.said is not None:
         text = frame.said
     elif frame.answer:

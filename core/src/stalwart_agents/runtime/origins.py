@@ -109,7 +109,13 @@ def _forms(data: Any) -> Iterator[Any]:
         yield number(leaf)
 
 
+@functools.cache
+def _spellings() -> list[tuple[str, str, re.Pattern[str]]]:
+    form = r"-?([0-9]+|[0-9]{{1,3}}(\{}[0-9]{{3}})+)(\{}[0-9]+)?"
+    return [(group, point, re.compile(form.format(group, point))) for group, point in (",.", ".,")]
+
+
 def _readings(spelled: str) -> Iterator[Decimal | None]:
-    for group, point in ((",", "."), (".", ",")):
-        if re.fullmatch(rf"-?([0-9]+|[0-9]{{1,3}}(\{group}[0-9]{{3}})+)(\{point}[0-9]+)?", spelled):
+    for group, point, pattern in _spellings():
+        if pattern.fullmatch(spelled):
             yield number(spelled.replace(group, "").replace(point, "."))

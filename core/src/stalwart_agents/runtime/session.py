@@ -144,7 +144,9 @@ class Session:
     def _commit(
         self, extra: list[tuple[Row, Event]], changes: Changes, lock_may_be_lost: bool
     ) -> None:
-        thread, rows = self.thread, [*self._rows, *(row for row, _ in extra)]
+        thread, rows, events = self.thread, self._rows, self._events
+        if extra:
+            rows, events = rows + [row for row, _ in extra], events + [event for _, event in extra]
         due = 0 if extra else thread.due
         head = Head(
             self.address,
@@ -164,7 +166,6 @@ class Session:
         except Contended:
             self.broken = not extra
             raise
-        events = [*self._events, *(event for _, event in extra)]
         if extra:
             fold(thread, events[len(self._events) :])
         self.broken, self._after = False, thread.hash

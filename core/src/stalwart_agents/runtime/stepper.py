@@ -96,4 +96,4 @@ def _replied(address: Address, reply: Reply) -> Position:
 def _position(session: Session, run: Run) -> Position:
     if run.replied:
         return _replied(session.address, views.reply(session.thread, run))
-    return Position(*session.address, run.id, steps.upcoming(session, run).name)
+    return Position(*session.address, run.id, steps.upcoming(session, run)[0])

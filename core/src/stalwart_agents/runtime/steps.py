@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import functools
 import logging
 import math
 from collections.abc import Callable
 from concurrent import futures
-from typing import NamedTuple
+from typing import Any
 
 from .. import workers
 from ..errors import StalwartError, StateConflict, StorageError
@@ -30,10 +29,8 @@ from .session import Session, lock_name, opened
 _log = logging.getLogger("stalwart")
 
 
-class Step(NamedTuple):
-    #: `read`, `model`, `check`, `execute` or `reply`.
-    name: str
-    take: functools.partial[Reply | None]
+#: Its name (`read`, `model`, `check`, `execute` or `reply`), what takes it, and its run or call.
+Step = tuple[str, Callable[[Session, Any], Reply | None], Run | CallRecord]
 
 
 def advance(session: Session, run: Run) -> Reply:
@@ -46,12 +43,12 @@ def advance(session: Session, run: Run) -> Reply:
 def take(session: Session, run: Run, pause: bool = False) -> Reply | None:
     """One step. With `pause`, a call that the gate allows is left for the next step to run."""
     try:
-        step = upcoming(session, run, pause)
+        name, function, subject = upcoming(session, run, pause)
         # Only before a new call: a failure must first be met, and an approval be used.
-        starts_call = step.name == "model" or (step.name == "check" and step.take.func is _govern)
+        starts_call = name == "model" or (name == "check" and function in (_govern, _check))
         if starts_call and inbox.heed(session, run):
             return None
-        return step.take()
+        return function(session, subject)
     except executor.StillRunning as running:
         _leave_running(session, running)
     except Exception as error:
@@ -69,57 +66,66 @@ def take(session: Session, run: Run, pause: bool = False) -> Reply | None:
 
 
 def upcoming(session: Session, run: Run, pause: bool = False) -> Step:
-    def step(name: str, function: Callable[..., Reply | None], *given: object) -> Step:
-        return Step(name, functools.partial(function, session, *given))
-
-    def moving(call: CallRecord) -> Step:
-        if call.status in SENT:
-            function = {"running": doubts.found_open, "retry": executor.resend}.get(
-                call.status, doubts.resolve
-            )
-            return step("execute", function, call)
-        first = call.status == "proposed"
-        return step("check" if first else "execute", _govern, call, not (pause and first))
-
-    frame, reply = run.frames[-1], step("reply", replying.reply, run)
+    frame, in_doubt = run.frames[-1], False
     if frame.batch and frame.batch[0].remote and frame.batch[0].decision:
-        return step("execute", remote.answer, frame.batch[0])
+        return "execute", remote.answer, frame.batch[0]
     for call in run.calls:
         if (call.status in SENT and not call.wait) or call.status == "approved":
-            return moving(call)
-    if any(call.status in SENT for call in run.calls):
+            return _moving(call, pause)
+        in_doubt |= call.status in SENT
+    reply: Step = "reply", replying.reply, run
+    if in_doubt:
         return reply
     if run.stopped:
         write = undo.next_write(run) if run.undoing else None
         if write and (undoing := undo.under_way(write)):
-            return reply if undoing.wait else moving(undoing)
-        return step("check", undo.advance, write) if write else reply
-    if setback := _setback(session, frame):
-        return step("check", _meet, run, setback)
+            return reply if undoing.wait else _moving(undoing, pause)
+        return ("check", undo.advance, write) if write else reply
+    if setback := frame.batch and _setback(session, frame):
+        return "check", _meet, setback
     if calls := [call for call in frame.batch if call.status in OPEN]:
         # A model's calls are independent, and a plan's steps are in order. Hand-offs come last.
         calls.sort(key=lambda call: (call.kind == "hand_off", call.kind == "subagent"))
         ready = [
             call for call in (calls if frame.reader == "model" else calls[:1]) if not call.wait
         ]
-        if not ready or (run.waits and ready[0].kind in ("hand_off", "subagent")):
+        if not ready or (ready[0].kind in ("hand_off", "subagent") and run.waits):
             return reply
-        return (
-            moving(ready[0])
-            if ready[0].kind == "tool"
-            else step("check", model_loop.perform, ready[0])
-        )
+        if ready[0].kind == "tool":
+            return _moving(ready[0], pause)
+        return "check", model_loop.perform, ready[0]
     if frame.unread:
         away = getattr(session.catalogue.agents.get(frame.agent), "remote", None)
-        return step("execute", remote.hand_over, run) if away else step("read", reading.read, run)
+        return ("execute", remote.hand_over, run) if away else ("read", reading.read, run)
     if frame.passages and not frame.answer and frame.said is None:
-        return step("model", model_loop.compose, run, lambda: replying.listen(session, run))
+        return "model", _compose, run
     if frame.reader == "model" and frame.said is None:
-        return step("model", model_loop.consult, run, lambda: replying.listen(session, run))
-    return step("check", model_loop.report_back, frame, frame.opener) if frame.opener else reply
+        return "model", _consult, run
+    return ("check", model_loop.report_back, frame.opener) if frame.opener else reply
 
 
-def _govern(session: Session, call: CallRecord, send: bool) -> None:
+def _moving(call: CallRecord, pause: bool) -> Step:
+    if call.status in SENT:
+        known = {"running": doubts.found_open, "retry": executor.resend}
+        return "execute", known.get(call.status, doubts.resolve), call
+    if call.status == "proposed":
+        return "check", _check if pause else _govern, call
+    return "execute", _govern, call
+
+
+def _consult(session: Session, run: Run) -> None:
+    model_loop.consult(session, run, lambda: replying.listen(session, run))
+
+
+def _compose(session: Session, run: Run) -> None:
+    model_loop.compose(session, run, lambda: replying.listen(session, run))
+
+
+def _check(session: Session, call: CallRecord) -> None:
+    _govern(session, call, send=False)
+
+
+def _govern(session: Session, call: CallRecord, send: bool = True) -> None:
     if call.kind == "consent":
         session.close_call(call, "done")
     elif call.undoes or stopping.within_budget(session, call.run, call.agent, "tool"):
@@ -151,8 +157,8 @@ def _model_hears(session: Session, call: CallRecord) -> bool:
     )
 
 
-def _meet(session: Session, run: Run, call: CallRecord) -> None:
-    frame = run.frames[-1]
+def _meet(session: Session, call: CallRecord) -> None:
+    run, frame = call.run, call.run.frames[-1]
     first_refusal = call.status == "refused" and call is frame.batch[0]
     to_model = call.status == "failed" and _model_hears(session, call)
     if to_model or (first_refusal and frame.opener):

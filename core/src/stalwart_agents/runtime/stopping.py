@@ -57,16 +57,17 @@ def cancel(session: Session, run: Run) -> None:
 def spent(session: Session, run: Run, agent: str, kind: str) -> tuple[str, int] | None:
     """The limit that one more `tool` or `model` call, or `hand_off`, would pass."""
     used, agents = run.usage, session.catalogue.agents
-    counts = {"tool": used.tool_calls, "model": used.model_calls}
+    made = used.tool_calls if kind == "tool" else used.model_calls
     # A subagent works within the budgets of those that called it.
     for name in (agent, *[frame.agent for frame in run.frames[:-1]]):
         if name not in agents:
             continue
         budget = agents[name].budget
         most = getattr(budget, f"max_{kind}_calls", None)
-        if most is not None and counts[kind] >= most:
+        if most is not None and made >= most:
             return f"max_{kind}_calls", most
-        if sum(counts.values()) + run.hand_offs >= (steps := budget.max_steps or _MAX_STEPS):
+        steps = budget.max_steps or _MAX_STEPS
+        if used.tool_calls + used.model_calls + run.hand_offs >= steps:
             return "max_steps", steps
     return None
 

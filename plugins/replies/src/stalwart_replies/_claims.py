@@ -59,6 +59,7 @@ _NONE = {
     "en": _set("no nothing none neither nor nobody without"),
     "pt": _set("nem nada nenhum nenhuma ninguem"),
 }
+_HELPERS = {language: _AUXILIARY | _MODAL | _HABIT | _NOT[language] for language in _NOT}
 _KNOWING = _set(
     "confirm know see sure say think tell find show shows mean appear seem look "
     "sei confirmar consta vejo dizer certeza acho parece significa"
@@ -69,6 +70,7 @@ _THIS_REPLY = _set("below above abaixo acima")
 #: A longer clause is cut, which keeps the work linear.
 _MOST_WORDS = 80
 _IF = _set("if whether unless until once se caso")
+_UNREAL = _MODAL - {"to", "for"} | _IF | {"not"}
 _WHEN = _set("when whenever after before quando apos depois antes")
 _WISH = _set("want wants like need prefer have get quer queira deseja gostaria")
 _DETERMINER = _set("the a an any your my our their its this these those of for")
@@ -130,14 +132,15 @@ def claims(sentence: str, values: list[Mention], verbs: Verbs) -> Iterator[Claim
             found = [evolve(last, values=more, direct=clause.values.get(0))]
         yield from found
         last = found[-1] if found else None
-        unreal = not found and bool(set(clause.words) & (_MODAL - {"to", "for"} | _IF | {"not"}))
+        unreal = not found and not _UNREAL.isdisjoint(clause.words)
 
 
 def _clauses(sentence: str, values: list[Mention]) -> list[_Clause]:
     clauses, start = [_Clause()], 0
     for value in [*values, None]:
         text = sentence[start : value.start if value else None]
-        text = fold(visible(re.sub(r"(?i)\bé\b", "eh", text))).replace("*", "")
+        text = text if text.isascii() else visible(re.sub(r"(?i)\bé\b", "eh", text))
+        text = fold(text).replace("*", "")
         for pattern, meant in _CONTRACTIONS.items() if _ANY_CONTRACTION.search(text) else ():
             text = re.sub(pattern, meant, text)
         for token in map(str.strip, _TOKEN.findall(text)):
@@ -204,7 +207,7 @@ def _hedged(before: list[str], form: Form) -> bool:
 
 def _asserted(words: list[str], at: int, form: Form, unreal: bool) -> bool | None:
     """None unless the past form at `at` states a fact; else whether the speaker did it."""
-    start, helpers = at, _AUXILIARY | _MODAL | _HABIT | _NOT[form.language]
+    start, helpers = at, _HELPERS[form.language]
     while start and (words[start - 1] in helpers or _is_adverb(words[start - 1])):
         start -= 1
     group, subject, after = set(words[start:at]), words[:start], words[at + 1 :]
@@ -212,7 +215,7 @@ def _asserted(words: list[str], at: int, form: Form, unreal: bool) -> bool | Non
         return None
     if form.own:
         return None if words[at].endswith("mos") and _WHEN.intersection(words) else True
-    if group & _MODAL - ({"would"} if _had(words, at) else set()):
+    if (modals := group & _MODAL) and not (modals == {"would"} and _had(words, at)):
         return None
     if subject[-1:] in (["you"], ["voce"]) and not group & {"were", "been", "are", "foi"}:
         return None
