@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextvars
 import functools
+import importlib.util
 import math
 import os
 import queue
@@ -99,11 +100,11 @@ def start(function: Callable[[], T]) -> Job[T]:
 
 def background_loop() -> asyncio.AbstractEventLoop:
     """The one loop for `async def` tools that have no caller's loop, and for their connections."""
-    import asyncio
-
     with _pool.mutex:
         if _pool.loop is None:
-            _pool.loop = asyncio.new_event_loop()
+            # uvloop where it is installed, as uvicorn chooses.
+            kind = "uvloop" if importlib.util.find_spec("uvloop") else "asyncio"
+            _pool.loop = importlib.import_module(kind).new_event_loop()
             threading.Thread(
                 target=_pool.loop.run_forever, name="stalwart-loop", daemon=True
             ).start()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import gc
 import signal
 import sys
 from collections.abc import Iterator
@@ -118,6 +119,8 @@ def _over_http(loaded: Any, given: dict[str, Any]) -> None:
         app = application(
             loaded, fronts, port, hosts, given["allow_origin"], given["max_request_bytes"]
         )
+        gc.freeze()  # what is loaded stays, and need not be searched for garbage during calls
+        gc.set_threshold(20_000)
         echo(f"Serving http://{address}:{port}/mcp", err=True)
         uvicorn.run(
             app,
