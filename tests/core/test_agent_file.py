@@ -306,3 +306,52 @@ def test_decomposed_accents_equal_composed_ones(write):
         "refund_card", {"order_id": "1", "amount": 1, "code": "não"}, user="ana"
     )
     assert verdict.effect == "refuse"
+
+
+@pytest.mark.parametrize(
+    ("block", "said"),
+    [
+        ("{storge: memory}", "unknown key 'storge' in environments.live"),
+        ("{settings: {timezon: UTC}}", "did you mean 'timezone'"),
+        ("{agents: {desk: {modle: mock}}}", "did you mean 'model'"),
+        ("{memory: {max_mesages: 3}}", "did you mean 'max_messages'"),
+        ("{trace: {fiel: spans}}", "did you mean 'file'"),
+    ],
+)
+def test_a_misspelt_key_of_another_environment_is_found_now(write, block, said):
+    found = faults(write(f"{START}environments:\n  live: {block}\n"))
+    assert (found.startswith("agent.yaml:7: "), said in found) == (True, True)
+
+
+def test_another_environment_may_be_incomplete(write):
+    block = "{model: mock, tools: [get_order], answers: {k: 2}}"
+    assert not load(write(f"{START}environments:\n  live: {block}\n")).agents["desk"].has_model
+
+
+@pytest.mark.parametrize(
+    ("keys", "said"),
+    [
+        ("defaults: {amount: lots}", "a default for 'amount' that refund_card refuses"),
+        ("defaults: {rush: maybe}", "a default for 'rush' that refund_card refuses"),
+        ('model: ""', "model is empty"),
+    ],
+)
+def test_a_value_that_could_never_be_used_is_a_fault(write, keys, said):
+    found = faults(write(START.replace("    tools:", f"    {keys}\n    tools:")))
+    assert (found.startswith("agent.yaml:3: "), said in found) == (True, True)
+
+
+@pytest.mark.parametrize("key", ["rules", "phrasings"])
+def test_a_missing_file_of_replies_is_found_at_load(write, key):
+    found = faults(write(f"{START}replies: {{{key}: lost.yaml}}\n"))
+    assert found.startswith(f"agent.yaml:6: replies.{key} names lost.yaml, which is not a file")
+
+
+@pytest.mark.parametrize(
+    ("key", "ours"), [("handsOffTo", "hands_off_to"), ("system_prompt", "system")]
+)
+def test_another_spelling_of_an_agents_keyword_names_ours(write, key, ours):
+    with pytest.raises(AgentFileError, match=f"write '{ours}'"):
+        Agent("desk", **{key: "x"}).catalogue_digest()
+    with pytest.raises(AgentFileError, match=f"write '{ours}'"):
+        load(write(START), **{key: "x"})

@@ -333,3 +333,42 @@ def test_a_fault_in_a_project_names_its_place(tmp_path, files, words):
 def test_an_environment_is_a_name_and_no_path(tmp_path):
     with pytest.raises(AgentFileError, match="no name for an environment"):
         load(write(tmp_path, YAML), environment="../other")
+
+
+PRODUCTION = "    def production(self): return {'runs': 'stop'}"
+
+
+@pytest.mark.parametrize(
+    ("files", "environment", "said"),
+    [
+        ({"agent.py": a_class("    rulebok = 'x.co'")}, None, "did you mean 'rulebook'"),
+        ({"agent.py": a_class("    checkpointer = 'x'")}, None, "write 'storage'"),
+        ({"agent.py": a_class(PRODUCTION)}, "prodution", "did you mean 'production'"),
+        ({"agent.yaml": DESK, "server-live.json": "{}"}, "liv", "did you mean 'live'"),
+        ({"agent.yaml": DESK, "stalwart-live.yaml": "runs: stop"}, "live", "as .toml or .json"),
+        ({"agent.yaml": DESK, "tools/orders/read.py": TOOLS}, None, "add an __init__.py"),
+        ({"agent.yaml": DESK, "tools/orders.js": ""}, None, "write it as .ts"),
+    ],
+)
+def test_what_was_meant_to_count_and_is_not_read_is_named(
+    tmp_path, caplog, files, environment, said
+):
+    load(write(tmp_path, files), environment=environment)
+    assert [said in message for message in caplog.messages] == [True]
+
+
+def test_a_projects_own_members_and_files_draw_no_warning(tmp_path, caplog):
+    body = f"    greeting = 'Hi'\n    MODEL = 'x'\n    def helper(self): ...\n{PRODUCTION}"
+    files = {"agent.py": a_class(body), "tools/rates.json": "{}", "tools/_lib/a.py": ""}
+    load(write(tmp_path, files), environment="staging")
+    assert caplog.messages == []
+
+
+def test_a_key_in_camel_case_is_an_error_on_a_class_too(tmp_path):
+    with pytest.raises(AgentFileError, match="write 'on_unread'"):
+        load(write(tmp_path, {"agent.py": a_class("    onUnread = 'refuse'")}))
+
+
+def test_an_environment_with_a_hyphen_has_a_method(tmp_path):
+    write(tmp_path, {"agent.py": a_class(PRODUCTION.replace("production", "eu_west"))})
+    assert load(tmp_path, environment="eu-west").catalogue.runs == "stop"

@@ -9,9 +9,11 @@ from typing import Any
 
 import attrs
 
-from ..catalogue import AgentSpec, Budget, Job, matching
+from ..catalogue import AgentSpec, Budget, Job, Tool, matching
 from ..errors import AgentFileError, suggest
 from ..plugin.registry import how_to_install
+from ..policy import validator
+from ..policy.coercion import Coercion
 from ..shapes import Env, Reader, place_of
 from .keys import AgentKeys, FileKeys
 from .layers import Granted
@@ -95,7 +97,10 @@ def _over(own: Any, shared: Budget | Job) -> Any:
 def _model(value: Any, what: str, reader: Reader, keys: AgentKeys) -> Any:
     if value is None or callable(value) or hasattr(value, "answer"):
         return value
-    return reader.read(Env, value, what, keys.place)
+    name = reader.read(Env, value, what, keys.place)
+    if name is not None and not name.strip():
+        reader.report(name, f"{what} is empty", "write provider:model, or remove it")
+    return name
 
 
 def _agents(
@@ -119,6 +124,12 @@ def _check_parameters(spec: AgentSpec, keys: AgentKeys, box: Toolbox) -> None:
             if name not in known and box.complete:
                 cause = f"{who} has '{name}' under '{key}', which none of its tools takes"
                 report(place_of(name, keys.place), cause, suggest(name, known, "parameters"))
+    for name, value in keys.defaults.items():
+        takers = [box.tools[tool] for tool in spec.tools if name in box.tools[tool].properties]
+        faults = [_fault(tool, str(name), spec.defaults[name], box) for tool in takers]
+        if value is not None and faults and all(faults) and box.complete:
+            cause = f"{who} has a default for '{name}' that {takers[0].name} refuses: {faults[0]}"
+            report(place_of(name, keys.place), cause, "correct it, or remove it")
     for name, source in keys.bound.items():
         if not _BOUND.fullmatch(source):
             report(
@@ -128,6 +139,17 @@ def _check_parameters(spec: AgentSpec, keys: AgentKeys, box: Toolbox) -> None:
             )
         if name in keys.defaults:
             report(source, f"{who} has '{name}' under both 'bound' and 'defaults'", "keep one")
+
+
+def _fault(tool: Tool, name: str, value: Any, box: Toolbox) -> str | None:
+    """Why the gate would refuse this one argument."""
+    try:
+        check = validator(tool)
+    except ValueError:  # reported with the tool
+        return None
+    given = Coercion(tool.parameters, box.blank.settings.zone).apply({name: value}, tool.parameters)
+    errors = (error for error in check.iter_errors(given) if error.instance_path[:1] == [name])
+    return next((str(error.message)[:200] for error in errors), None)
 
 
 def _check_plugins(spec: AgentSpec, keys: AgentKeys, box: Toolbox) -> None:

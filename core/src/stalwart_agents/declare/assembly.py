@@ -15,7 +15,8 @@ from ..shapes import Env, Reader, Table, fields_of, place_of
 from .agent_file import AgentFile, Declaration
 from .agents import check_subagents, granted, resolve_agent
 from .facts import compile_fact
-from .keys import FileKeys, PluginKeys
+from .keys import AgentKeys, FileKeys, PluginKeys
+from .layers import of_an_agent
 from .rule_checks import RuleChecks
 from .sources import Loaded, Toolbox
 from .tasks import acting_rules, declared_tasks
@@ -50,6 +51,8 @@ def assemble(
     box.gather(keys.tools, place_of(own.get("tools"), declared.place))
     catalogue, held = _catalogue(declared, attrs.evolve(keys, agents=filled), box)
     keys = _check_runtime_keys(keys, registry, reader)
+    _check_other_environments(declared, keys, registry, reader)
+    _check_reply_files(keys, declared, reader)
     if reader.problems:
         raise (AgentFileError if held else RulebookNotHeld)(reader.problems)
     replies, folder = (
@@ -87,6 +90,30 @@ def _sections(
         elif not str(key).startswith("x-"):  # a home for anchors
             own[key] = value
     return own, sections
+
+
+def _check_other_environments(
+    declared: Declaration, keys: FileKeys, registry: Registry, reader: Reader
+) -> None:
+    """A misspelt key must not wait for production. Its values may rest on other layers."""
+    for name, block in keys.environments.items():
+        if name == declared.environment or not isinstance(block, Mapping):
+            continue
+        trial, place = Reader(), place_of(block, declared.place)
+        agents = {key: value for key, value in block.items() if of_an_agent(key, value)}
+        rest = {key: value for key, value in block.items() if key not in agents}
+        own, _ = _sections(attrs.evolve(declared, keys=rest), registry, trial)
+        trial.read(FileKeys, own, f"environments.{name}", place)
+        trial.read(AgentKeys, agents, f"environments.{name}", place)
+        reader.problems += [one for one in trial.problems if one.cause.startswith("unknown key")]
+
+
+def _check_reply_files(keys: FileKeys, declared: Declaration, reader: Reader) -> None:
+    for key, name in (("rules", keys.replies.rules), ("phrasings", keys.replies.phrasings)):
+        if name and not (path := declared.folder / name).is_file():
+            reader.report(
+                name, f"replies.{key} names {path}, which is not a file", "check the path"
+            )
 
 
 def _catalogue(declared: Declaration, keys: FileKeys, box: Toolbox) -> tuple[Catalogue, bool]:

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
+import difflib
 import inspect
 import logging
+import re
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from ..catalogue import place_in_code
-from ..errors import AgentFileError, Place, Problem, suggest
+from ..errors import AgentFileError, Place, Problem
 from ..plugin import Registry, import_module
 from ..shapes import Table, fields_of
 from .keys import AgentKeys, FileKeys
-from .layers import listed
+from .layers import listed, snake_case
 
 CONFIGURE = "configure()"
+_FOREIGN = AgentKeys.elsewhere | FileKeys.elsewhere
 
 
 def place_of_class(kind: type) -> Place | None:
@@ -49,20 +52,39 @@ def attributes(instance: Any) -> dict[str, Any]:
         )
         if is_method and name != "model":
             continue
-        if name in keys or registry.knows("sections", name):
+        snake = snake_case(name)
+        # A key in camelCase is read, so that it gets the error that it would in a file.
+        if name in keys or registry.knows("sections", name) or snake in keys:
             # A function that is only assigned must not be given `self`.
             plain = inspect.isfunction(value) and not is_method
             found[name] = (
                 value if plain else _ran(instance, name, lambda name=name: getattr(instance, name))
             )
-        elif f"{name}s" in keys:
+        elif remedy := _slip(name, {*keys, *registry.names("sections")}) or _FOREIGN.get(snake):
             logging.getLogger("stalwart").warning(
-                "%s.%s is not a key, and is not read: %s",
-                type(instance).__name__,
-                name,
-                suggest(name, keys),
+                "%s.%s is not a key, and is not read: %s", type(instance).__name__, name, remedy
             )
     return found
+
+
+def _slip(name: str, known: Iterable[str]) -> str | None:
+    """Only a warning can rest on this, since a class may have any members of its own."""
+    near = difflib.get_close_matches(name, known, n=1, cutoff=0.85)
+    return f"did you mean '{near[0]}'?" if near else None
+
+
+def _methods(instance: Any) -> list[str]:
+    """Those that may stand for an environment."""
+    return [
+        name
+        for name, member in _members(instance).items()
+        if inspect.isroutine(member) and not _is_tool(member) and name != "model"
+    ]
+
+
+def near_environment(instance: Any, environment: str) -> str | None:
+    """Which method was probably meant, where none has the environment's name."""
+    return _slip(environment.lower(), _methods(instance)) if instance else None
 
 
 def with_methods(instance: Any, keys: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -88,14 +110,12 @@ def configured(instance: Any, environment: str) -> list[tuple[str, Table]]:
     if instance is None:
         return []
     made: dict[str, Table] = vars(instance).setdefault("_configured", {})
-    member = _members(instance).get(environment)
-    is_method = inspect.isroutine(member) and not _is_tool(member) and environment != "model"
-    for name in ["configure", *[environment] * is_method]:
+    method = re.sub(r"[-.]", "_", environment)
+    names = ["configure", *[method] * (method in _methods(instance))]
+    for name in names:
         if name not in made:
             made[name] = _keys_from(instance, name)
-    return [
-        (f"{name}()", keys) for name, keys in made.items() if name in ("configure", environment)
-    ]
+    return [(f"{name}()", made[name]) for name in names]
 
 
 def _keys_from(instance: Any, name: str) -> Table:

@@ -26,6 +26,8 @@ from .python import Spelling, lay_agents
 
 _DECLARATIONS = (".yaml", ".yml", ".json", ".py")
 _CONFIGURATIONS = (".toml", ".json")
+_LAYER = re.compile(r"(stalwart|server)(-.+)?")
+_log = logging.getLogger("stalwart")
 #: The top-level keys that a subagent's folder may add to.
 _SHARED = (
     "rules",
@@ -217,6 +219,8 @@ def _lay_environment(layers: Layers, instance: Any, name: str, known: bool) -> N
         layers.reader.report(
             place_of(blocks, layers.place), f"there is no environment '{name}'", remedy
         )
+    elif not known and (near := classes.near_environment(instance, name)):
+        _log.warning("no method is for the environment '%s'; %s", name, near)
 
 
 def _configurations(folder: Path, home: Path, environment: str) -> list[Path]:
@@ -226,16 +230,12 @@ def _configurations(folder: Path, home: Path, environment: str) -> list[Path]:
     found = [
         path for stem in stems for at in folders if (path := one_of(at, stem, _CONFIGURATIONS))
     ]
-    others = {
-        path.stem.partition("-")[2]
-        for at in folders
-        for path in at.glob("s*-*.toml")
-        if path.name.startswith(("stalwart-", "server-"))
-    }
-    if others and environment not in {*others, "development"}:
-        logging.getLogger("stalwart").warning(
-            "no .toml file is for the environment '%s'; %s",
-            environment,
-            suggest(environment, others),
-        )
+    alike = [path for at in folders for path in at.glob("s*") if _LAYER.fullmatch(path.stem)]
+    others = {path.stem.partition("-")[2] for path in alike if path.suffix in _CONFIGURATIONS}
+    if (others := others - {""}) and environment not in {*others, "development"}:
+        near = suggest(environment, others)
+        _log.warning("no .toml or .json file is for the environment '%s'; %s", environment, near)
+    for path in alike:
+        if path.stem in stems[:2] and path.suffix in (".yaml", ".yml"):
+            _log.warning("%s is not read: write a layer as .toml or .json", path)
     return found

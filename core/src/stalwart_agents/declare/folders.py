@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -106,6 +107,19 @@ def _modules(layers: Layers) -> Iterator[Table]:
             yield _entry(layers, path, {"python": target})
         elif path.suffix == ".ts":
             yield _entry(layers, path, {"typescript": f"tools/{path.name}"})
+        elif not any(name.startswith(f"{module}.") for name in named) and (
+            remedy := _unread_code(path)
+        ):
+            logging.getLogger("stalwart").warning("%s gives no tools: %s", path, remedy)
+
+
+def _unread_code(path: Path) -> str | None:
+    """Other files may be the tools' own data or helpers, so this is never an error."""
+    if path.is_dir() and any(path.glob("*.py")):
+        return "add an __init__.py that defines them, or start its name with _"
+    if path.suffix in (".js", ".mjs", ".cjs"):
+        return "write it as .ts, or start its name with _"
+    return None
 
 
 def _documents(reader: Reader, folder: Path, names: Names) -> Iterator[tuple[Path, Table]]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -96,7 +97,7 @@ class Layers:
             elif key == "tools" and grants and any(map(is_function, listed(value))):
                 own[key] = self.lifted(value)
             else:
-                (own if self.first in self.agents and _of_an_agent(key, value) else rest)[key] = (
+                (own if self.first in self.agents and of_an_agent(key, value) else rest)[key] = (
                     value
                 )
         self.lay(name, rest)
@@ -175,10 +176,17 @@ class Layers:
         return keys, grants
 
 
-def _of_an_agent(key: str, value: Any) -> bool:
+def of_an_agent(key: str, value: Any) -> bool:
     if key == "tools":
         return bool(value) and all(isinstance(item, str) for item in listed(value))
+    # Other spellings go to the agent too, so that their error names its key.
+    key = {"handoffs": "hands_off_to", "system_prompt": "system"}.get(key, snake_case(str(key)))
     return key in fields_of(AgentKeys) and key not in fields_of(FileKeys)
+
+
+def snake_case(name: str) -> str:
+    """Only camelCase changes, so a constant's name stays apart from a key's."""
+    return re.sub(r"(?<=[a-z])[A-Z]", lambda found: f"_{found[0].lower()}", name)
 
 
 def _within(folder: Path, path: Any) -> Any:

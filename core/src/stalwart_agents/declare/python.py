@@ -12,8 +12,8 @@ from attrs import frozen
 from ..errors import Place
 from ..shapes import Table, fields_of
 from . import classes
-from .keys import AgentKeys, FileKeys
-from .layers import Layers, listed, merged
+from .keys import AgentKeys
+from .layers import Layers, listed, merged, of_an_agent
 
 
 @frozen(eq=False)
@@ -78,7 +78,7 @@ def _lay_agent(layers: Layers, spelling: Spelling, first: bool) -> None:
             own["tools"] = layers.lifted(value)
         elif key == "plugins" and not isinstance(value, Mapping):
             layers.plugins += listed(value)
-        elif key in fields_of(AgentKeys) and not (first and key in fields_of(FileKeys)):
+        elif of_an_agent(key, value) or (key in fields_of(AgentKeys) and not first):
             own[key] = value
         elif value is not None:
             layers.share(name, key, value, spelling.folder, spelling.place)
