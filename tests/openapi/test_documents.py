@@ -138,10 +138,16 @@ def test_filters(document, keys, names):
     assert list(file_of(document, **keys).tools) == names
 
 
+def test_filters_that_leave_nothing_are_reported(document):
+    file = file_of(document, tools="list_pets", methods="Post")
+    assert "its filters leave no operation" in str(file.warnings[0])
+
+
 @pytest.mark.parametrize(
     ("keys", "change", "said"),
     [
         ({"tags": "pest"}, ("", ""), "did you mean 'pets'"),
+        ({"methods": "FETCH"}, ("", ""), "'FETCH', which is not a method"),
         ({"auth": {"api_key": "x"}}, ("", ""), "needs one of"),
         ({"auth": {"bearer": "x", "secret": "y"}}, ("", ""), "give one of"),
         ({}, ("writes:", "wirtes:"), "POST /pets: unknown key 'wirtes'"),

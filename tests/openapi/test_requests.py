@@ -306,3 +306,16 @@ def test_an_oauth_token_is_kept_until_it_is_rejected(api, service, elsewhere):
 
 def test_a_missing_secret_sends_nothing(api, service):
     assert ("'mine'" in send(api(auth={"secret": "mine"})).reason, service.requests) == (True, [])
+
+
+def test_a_header_takes_the_turns_secret_before_the_environments(api, service, monkeypatch):
+    monkeypatch.setenv("CRM", "shared-token")
+    service.otherwise = lambda request: (200, {"echo": request.headers["X-Token"]}, {})
+    desk = api(headers={"X-Token": "Token ${CRM}"})
+    own = send(desk, secrets={"CRM": "own-${CRM}-token"})
+    send(desk, user="bo")
+    sent = [request.headers["X-Token"] for request in service.requests]
+    assert sent == ["Token own-${CRM}-token", "Token shared-token"]
+    assert "own-" not in own.result["echo"]
+    assert send(desk, secrets={"CRM": "a\r\nX-Other: b"}).status == "failed"
+    assert len(service.requests) == 2

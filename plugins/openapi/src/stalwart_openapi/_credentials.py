@@ -6,7 +6,7 @@ import base64
 import re
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 from urllib.parse import quote_plus
 
@@ -72,11 +72,16 @@ class Credentials:
     ) -> list[tuple[str, str, str]]:
         """Each as (place, name, value). Whatever must not be repeated is added to `hidden`."""
 
-        def read(text: str) -> str:
-            hidden.extend(expand(name).strip() for name in re.findall(r"\$\{\w+\}", text))
-            return expand(text).strip()
+        def read(text: str, secrets: Mapping[str, str] | None = None) -> str:
+            def value(variable: re.Match[str]) -> str:
+                found = str((secrets or {}).get(variable[1]) or expand(variable[0]))
+                hidden.append(found.strip())
+                return found
 
-        found = [("header", name, read(value)) for name, value in self.keys.headers.items()]
+            return re.sub(r"\$\{(\w+)\}", value, text).strip()
+
+        headers = self.keys.headers.items()
+        found = [("header", name, read(value, context.secrets)) for name, value in headers]
         if not (auth := self.keys.auth):
             return found
         if auth.basic:

@@ -49,7 +49,10 @@ def from_document(entry: SourceEntry) -> Iterator[Tool]:
         remedy = "save it beside the agent file, so that its tools change only when you change them"
         raise AgentFileError(Problem(entry.place, "an OpenAPI document is not fetched", remedy))
     document = Document(entry.folder / keys.openapi, entry)
-    return Tools(entry, keys, document).of(_filtered(_listed(document), keys), strict=False)
+    kept = _filtered(listed := _listed(document), keys)
+    if listed and not kept:
+        entry.warn("its filters leave no operation", "one must meet all of tools, tags and methods")
+    return Tools(entry, keys, document).of(kept, strict=False)
 
 
 def _listed(document: Document) -> list[Listed]:
@@ -95,16 +98,19 @@ def _filtered(found: list[Listed], keys: _Entry) -> list[Listed]:
     for key, wanted, values in (
         ("tools", keys.tools, lambda one: [one.name]),
         ("tags", keys.tags, tags),
-        ("methods", keys.methods, lambda one: [one.method, one.method.upper()]),
+        ("methods", keys.methods, lambda one: [one.method]),
     ):
-        known = {value for one in found for value in values(one)} | (
-            {*METHODS, *map(str.upper, METHODS)} if key == "methods" else set()
-        )
-        chosen = {pattern: matching(pattern, known) for pattern in wanted or ()}
+        is_methods = key == "methods"
+        known = set(METHODS) if is_methods else {value for one in found for value in values(one)}
+        chosen = {
+            pattern: matching(pattern.lower() if is_methods else pattern, known)
+            for pattern in wanted or ()
+        }
         problems += [
             Problem(
                 place_of(pattern),
-                f"'{key}' lists '{pattern}', which the document does not have",
+                f"'{key}' lists '{pattern}', which "
+                + ("is not a method" if is_methods else "the document does not have"),
                 suggest(pattern, known, key),
             )
             for pattern, names in chosen.items()
