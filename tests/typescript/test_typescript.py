@@ -12,7 +12,9 @@ TOOLS = Path(__file__).parent / "project/tools.ts"
 
 def test_tools_are_read_without_node(monkeypatch):
     monkeypatch.setenv("PATH", "")
-    tools = Agent(tools=[{"typescript": TOOLS}]).file.tools
+    file = Agent(tools=[{"typescript": TOOLS}]).file
+    assert ["cannot run: Node is not on PATH" in str(one) for one in file.warnings] == [True]
+    tools = file.tools
     assert list(tools) == ["echo", "save", "decline", "plan", "end"]
     save, plan = tools["save"], tools["plan"]
     assert (save.description, save.writes, save.undo, save.at_most) == (

@@ -13,7 +13,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from stalwart_agents import Context, OutcomeUnknown, ToolSaid, ToolUnavailable
+from stalwart_agents import AgentFileError, Context, OutcomeUnknown, ToolSaid, ToolUnavailable
 from stalwart_agents.plugin import expand, from_json, to_json
 
 from ._schemas import DATE
@@ -52,6 +52,14 @@ class Runner:
         known = subprocess.run([node, "--help"], capture_output=True, text=True, check=True).stdout
         flags = [flag for flag in ["--experimental-transform-types"] if flag in known]
         return [node, "--no-warnings", *flags, "--import", (_HERE / "register.mjs").as_uri()]
+
+    def fault(self) -> str | None:
+        """Why no call could run, known before anyone is asked to approve one."""
+        try:
+            _ = self.command
+        except (ToolUnavailable, AgentFileError, OSError, subprocess.CalledProcessError) as error:
+            return str(error)
+        return None
 
     def call(
         self,

@@ -68,6 +68,8 @@ def tools(entry: SourceEntry) -> Iterator[Tool]:
     for file in keys.typescript:
         module = Module(entry.folder / file, {})
         runner, found = Runner(module.path.absolute(), keys.node, keys.env), list(_exported(module))
+        if entry.fetch and (fault := runner.fault()):
+            entry.warn(f"the tools of {file} cannot run: {fault}")
         if not found:
             problems.append(
                 Problem(
