@@ -152,3 +152,15 @@ def test_bad_usage_and_a_bad_file_exit_with_2(example):
 def test_plugins_are_listed():
     code, said = stalwart("plugins")
     assert (code, "tool_sources: python" in said, "broken" in said) == (0, True, False)
+
+
+def test_a_user_given_as_the_thread_is_pointed_out_and_nothing_is_decided(example):
+    file = example("shop")
+    with Agent.from_file(file) as desk:
+        desk.chat("send the receipt for order 4411", user="u-17")
+        code, said = stalwart("confirm", file, "approve", "--thread", "u-17")
+        assert (code, "say --user u-17" in said, len(desk.pending("u-17"))) == (2, True, 1)
+
+
+def test_an_empty_user_is_never_told_that_nothing_waits(example):
+    assert stalwart("pending", example("shop"), "--user", "")[0] == 2

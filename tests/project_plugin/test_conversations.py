@@ -111,3 +111,8 @@ def test_thumbs_become_cases_that_repeat_no_write(run, project):
     )
     assert log.read_text() == "x"
     assert "no conversation to run" in run("test", project, "--no-feedback", status=2)
+
+
+def test_a_conversation_named_alone_finds_its_project(run, project):
+    write(project, {"tests/one.yaml": "turns: [{say: show order 4412, expect: done}]"})
+    assert "1 passed, 0 failed" in run("test", project / "tests/one.yaml")

@@ -121,3 +121,25 @@ def test_an_altered_package_is_not_opened(tmp_path, change, said):
                 new.writestr(name, data)
     with pytest.raises(AgentFileError, match=said):
         load(tmp_path / "a.zip")
+
+
+@pytest.mark.parametrize(
+    ("files", "said"),
+    [
+        ({"stalwart.toml": 'vocabulary = "words.json"'}, "no such vocabulary"),
+        ({"stalwart.toml": 'replies.rules = "r.yaml"', "r.yaml": "nevr: [x]"}, "unknown key"),
+    ],
+)
+def test_a_file_that_would_stop_the_first_turn_stops_build_and_doctor(run, project, files, said):
+    assert said in run("build", write(project, files), status=2)
+    assert not (project / "build").exists()
+    assert said in run("doctor", project, status=1)
+
+
+@pytest.mark.parametrize(("command", "option"), [("build", "--out"), ("test", "--junit")])
+def test_an_output_replaces_only_an_earlier_one(run, project, tmp_path, command, option):
+    before = (project / "agent.yaml").read_bytes()
+    assert "would write over" in run(command, project, option, project / "agent.yaml", status=2)
+    assert (project / "agent.yaml").read_bytes() == before
+    for _ in range(2):
+        run(command, project, option, tmp_path / "output")

@@ -108,3 +108,9 @@ def test_another_programs_file_of_that_name_is_neither_read_nor_replaced(file):
     assert plan(file, "show order 4411").kind == "call"
     assert run("vocabulary", "build", file).exit_code == 2
     assert (file.parent / "vocabulary.json").read_text() == '{"a": 1}'
+
+
+def test_a_package_takes_no_vocabulary(file, tmp_path):
+    assert run("package", file, "--out", tmp_path / "shop.zip").exit_code == 0
+    refused = run("vocabulary", "build", tmp_path / "shop.zip")
+    assert (refused.exit_code, "is a package" in refused.output) == (2, True)

@@ -98,6 +98,15 @@ def test_what_is_no_certificate_gets_a_reason(certificate, text, code, words):
     assert (done.exit_code, words in done.output) == (code, True)
 
 
+def test_cnf_may_come_before_the_certificate():
+    assert stalwart("check", "--cnf", STORED).stdout.startswith("p cnf ")
+
+
+def test_cnf_writes_over_no_other_kind_of_file(tmp_path):
+    (file := tmp_path / "agent.yaml").write_text("mine")
+    assert (stalwart("check", STORED, "--cnf", file).exit_code, file.read_text()) == (2, "mine")
+
+
 @pytest.fixture
 def exported(tmp_path):
     assert stalwart("check", STORED, "--cnf", tmp_path / "formula.cnf").exit_code == 0

@@ -20,6 +20,8 @@ from . import common
 @common.as_json
 def pending(desk: Agent, user: str | None, as_json: bool) -> None:
     """List the calls that wait, and the writes that rollbacks left."""
+    if user is not None:
+        Address.checked(user, "main")  # an unset variable must not read as "Nothing waits."
     waits = [waiting for waiting in desk.pending_all() if user in (None, waiting.user)]
     left = [
         (address, run, call)

@@ -9,7 +9,7 @@ import click
 
 from ..agent import Agent
 from ..declare import RuntimeKeys
-from ..errors import AgentFileError, NotVerified, StalwartError
+from ..errors import AgentFileError, NotVerified, StalwartError, UsageError
 from ..journal import Address, views
 from ..plugin import echo
 from ..types import Reply, Waiting
@@ -95,6 +95,13 @@ def confirm(
     """Decide on a waiting call."""
     arguments = common.pairs("--set", edits) or None
     user, thread = address
+    # `pending` prints a main thread as its user alone, which --thread takes for a thread's name.
+    if (
+        user == common.DEFAULT_USER
+        and desk.pending(thread)
+        and not desk.pending(user, thread=thread)
+    ):
+        raise UsageError(f"nothing waits in {address}; for the user {thread}, say --user {thread}")
     common.report(
         lambda: desk.confirm(
             user, decision, id=wait, thread=thread, operator=operator, arguments=arguments

@@ -14,7 +14,15 @@ from pathlib import Path
 
 from attrs import frozen
 
-from stalwart_agents import AgentFileError, HunterUnavailable, StalwartError, UsageError, load
+from stalwart_agents import (
+    Agent,
+    AgentFile,
+    AgentFileError,
+    HunterUnavailable,
+    StalwartError,
+    UsageError,
+    load,
+)
 from stalwart_agents.plugin import Place, Problem, echo
 
 from . import _archive
@@ -37,7 +45,10 @@ def build(
         raise UsageError(f"{project} is not a project: name a folder with agent.yaml or agent.py")
     folder = project if project.is_dir() else project.parent
     file = load(project, environment=environment)
-    file.close()
+    try:
+        _read_as_a_turn_would(file)
+    finally:
+        file.close()
     try:
         contents = gather(folder, exclude, output)
     except OSError as error:
@@ -64,6 +75,17 @@ def build(
     }
     text = json.dumps(manifest, indent=2) + "\n"
     return Built(folder, file.environment, file.catalogue.digest, contents, text.encode())
+
+
+def _read_as_a_turn_would(file: AgentFile) -> None:
+    """The vocabulary and the files of replies, which `load` leaves unopened."""
+    with Agent.rehearsal(file, lambda *_: None) as agent:
+        review = next(found for subject, found in agent.checkup() if subject == "review")
+        if isinstance(review, AgentFileError):
+            raise review
+        # Another selector may need what only the machine that serves it has.
+        if file.agents[file.catalogue.first].selector == "default":
+            agent.plan("hello")
 
 
 def archive(built: Built) -> bytes:

@@ -19,6 +19,19 @@ _environment = click.option(
 _exclude = click.option("--exclude", multiple=True, help="Leave out files that match a pattern.")
 
 
+def _spare(path: Path | None, option: str, sign: bytes) -> None:
+    """Only an earlier output is written over: `test --junit agent.yaml` is an easy slip."""
+    try:
+        if not (path and path.is_file()):
+            return
+        with path.open("rb") as file:
+            start = file.read(512)
+    except OSError:  # writing it will say why
+        return
+    if start.strip() and sign not in start:
+        raise UsageError(f"{option} would write over {path}, which holds something else: move it")
+
+
 @click.command()
 @click.argument("name")
 @click.option(
@@ -73,6 +86,7 @@ def test(
     """Run the conversations in tests/, or in FILES, and the cases saved from feedback."""
     from . import _conversations, _junit
 
+    _spare(junit, "--junit", b"<testsuite")
     results = []
     for result in _conversations.run_all(project, files, environment, feedback):
         results.append(result)
@@ -97,6 +111,7 @@ def build(
     """Validate and verify a project, and write a manifest with the hash of each file."""
     from . import _build
 
+    _spare(out, "--out", b'"stalwart": "')
     built = _build.build(project, environment, exclude, out)
     echo(f"Wrote {_build.save(built.manifest_bytes, out or built.folder / 'build/manifest.json')}")
 

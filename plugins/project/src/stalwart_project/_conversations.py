@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import re
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -11,7 +12,7 @@ from typing import Any
 from attrs import frozen
 
 from stalwart_agents import Agent, Call, Message, Reply, StalwartError, UsageError
-from stalwart_agents.plugin import Reader, suggest, untyped
+from stalwart_agents.plugin import Reader, read_text, suggest, untyped
 
 from ._cases import Case, Step, Turn, read_cases, saved_case
 
@@ -30,6 +31,8 @@ def run_all(
     project: Path, files: Sequence[Path], environment: str | None, feedback: bool
 ) -> Iterator[Result]:
     """A fault in a file raises AgentFileError before anything runs."""
+    if owner := _owner(project):
+        project, files = owner, [project, *files]
     reader, cases = Reader(), list[tuple[str, Case]]()
     with Agent.from_file(project, environment=environment) as agent:
         folder, tools = agent.file.folder, agent.catalogue.tools
@@ -52,6 +55,13 @@ def run_all(
         yield Result(
             source, case.name or f"conversation {position}", failure, time.perf_counter() - start
         )
+
+
+def _owner(path: Path) -> Path | None:
+    """The project of a conversation that was named in its place."""
+    tests = next((one for one in path.absolute().parents if one.name == "tests"), None)
+    is_yaml = path.is_file() and path.suffix.lower() in (".yaml", ".yml")
+    return tests.parent if tests and is_yaml and re.search(r"\bturns:", read_text(path)) else None
 
 
 def _files(paths: Sequence[Path]) -> Iterator[Path]:

@@ -98,3 +98,10 @@ def _agent(agent: Agent, name: str) -> Iterator[Check]:
             yield Check("FAILED", variable, f"it is not set. {remedy}")
     for subject, found in agent.checkup():
         yield Check("FAILED" if isinstance(found, Exception) else "ok", subject, str(found))
+    if selector := file.agents[file.catalogue.first].selector:
+        try:
+            agent.plan("hello")
+        except StalwartError as error:
+            yield Check("FAILED", "selector", str(error))
+        else:
+            yield Check("ok", "selector", f"{selector} reads turns")

@@ -114,6 +114,10 @@ def build(
         tools = {tool.name: tool for agent in catalogue.agents for tool in catalogue.offered(agent)}
     finally:
         declared.close()
+    if declared.home != declared.folder:
+        raise UsageError(
+            f"{file} is a package: build the vocabulary in its project, then package it"
+        )
     for pattern in patterns:
         if not fnmatch.filter(tools, pattern):
             raise UsageError(f"--tool '{pattern}' matches no tool; {suggest(pattern, tools)}")

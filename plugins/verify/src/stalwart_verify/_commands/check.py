@@ -45,6 +45,8 @@ def command(
             raise UsageError("--print-source takes no other option")
         click.echo(Path(drup.__file__).read_text("utf-8"), nl=False)
         return
+    if certificate is None and cnf and cnf != "-" and Path(cnf).exists():
+        certificate, cnf = Path(cnf), "-"  # the option came first, and took the argument
     if certificate is None:
         raise UsageError("name a certificate, which `stalwart verify FILE --keep DIR` writes")
     if (cnf == "-" and as_json) or (environment and not agent_file):
@@ -64,7 +66,8 @@ def command(
         click.echo(certificates.dimacs(found.formula), nl=False)
         return
     if cnf:
-        if Path(cnf).suffix == ".drup" or Path(cnf).resolve() == path.resolve():
+        is_taken = Path(cnf).is_file() and Path(cnf).suffix not in (".cnf", ".dimacs")
+        if Path(cnf).suffix == ".drup" or Path(cnf).resolve() == path.resolve() or is_taken:
             raise UsageError(f"--cnf would write over {cnf}: name a file such as formula.cnf")
         files.write(Path(cnf), certificates.dimacs(found.formula))
         files.write(Path(cnf).with_suffix(".drup"), "\n".join(certificates.lines(found.proof)))
