@@ -8,7 +8,6 @@ from decimal import Decimal
 from typing import Any
 
 from attrs import Factory, define, field
-from attrs.converters import optional
 
 from ..types import Call, Plan, Proposer, Reply, Usage
 from ..values import canonical, key_of
@@ -20,6 +19,10 @@ OPEN = frozenset({"proposed", "allowed", "waiting", "approved", "running", "unkn
 SENT = frozenset({"running", "unknown", "retry"})
 
 
+def _time(stored: Decimal | float | None) -> float | None:
+    return None if stored is None else float(stored)
+
+
 @define(eq=False, repr=False)
 class Wait:
     kind: str
@@ -27,11 +30,11 @@ class Wait:
     wording: str
     #: Each as `[code, text, by]`.
     reasons: list[list[str]]
-    expires: float | None = field(default=None, converter=optional(float))
+    expires: float | None = field(default=None, converter=_time)
     #: The tool's digest when the question was put.
     digest: str | None = None
     #: When recovery should look at an unknown outcome again.
-    again: float | None = field(default=None, converter=optional(float))
+    again: float | None = field(default=None, converter=_time)
 
 
 @define(eq=False, repr=False)
