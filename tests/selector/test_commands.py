@@ -8,6 +8,7 @@ from click.testing import CliRunner
 from stalwart_agents import Agent, AgentFileError
 from stalwart_agents.cli import main
 from stalwart_agents.plugin import digest
+from support.mcp_servers import Till
 
 
 @pytest.fixture
@@ -114,3 +115,9 @@ def test_a_package_takes_no_vocabulary(file, tmp_path):
     assert run("package", file, "--out", tmp_path / "shop.zip").exit_code == 0
     refused = run("vocabulary", "build", tmp_path / "shop.zip")
     assert (refused.exit_code, "is a package" in refused.output) == (2, True)
+
+
+def test_a_vocabulary_has_the_tools_of_an_mcp_server(tmp_path):
+    keys = {"agents": {"desk": {"tools": ["*"]}}, "tools": [{"mcp": Till(tmp_path).command}]}
+    (tmp_path / "agent.yaml").write_text(json.dumps(keys))
+    assert "3 tool(s)" in run("vocabulary", "build", tmp_path).output

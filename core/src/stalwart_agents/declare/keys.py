@@ -156,6 +156,7 @@ class FileKeys:
         "checkpointer": "write 'storage'",
         "mcp_servers": "list them under 'tools'",
         "gateway_session": "write 'busy'",
+        "upstreams": "a gateway's file is for stalwart gateway, trace and redteam --mcp",
         "security": "guardrails are plugins with a stalwart_check hook",
     }
     agents: Mapping[str, AgentKeys] = _key(

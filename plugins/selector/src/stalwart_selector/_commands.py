@@ -108,7 +108,7 @@ def build(
     file: Path, environment: str | None, language: str | None, patterns: tuple[str, ...]
 ) -> None:
     """Write the words of FILE's tools beside it, with a digest."""
-    declared = load(file, environment=environment)
+    declared = load(file, fetch=True, environment=environment)
     try:
         catalogue = declared.catalogue
         tools = {tool.name: tool for agent in catalogue.agents for tool in catalogue.offered(agent)}

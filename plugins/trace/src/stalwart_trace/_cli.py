@@ -11,10 +11,11 @@ from typing import Any
 import attrs
 import click
 
-from stalwart_agents import Agent, UsageError
+from stalwart_agents import UsageError
 from stalwart_agents.plugin import Address, echo, suggest
 
 from ._chain import audited
+from ._opening import opened
 from ._page import page
 from ._report import Report, differences, lines, time_taken
 from ._spans import attach, read_spans
@@ -34,7 +35,7 @@ class _Choice:
     spans: tuple[Path, ...]
 
     def report(self) -> Report:
-        with Agent.from_file(self.file, environment=self.environment) as desk:
+        with opened(self.file, self.environment) as desk:
             events, faults = audited(desk, self.address)
         found = list(steps(events))
         spans = [span for path in self.spans for span in read_spans(path)]
