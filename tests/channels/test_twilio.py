@@ -1,8 +1,12 @@
 from urllib.parse import urlencode
 
 import pytest
+from starlette.applications import Starlette
+from starlette.routing import Mount
+from starlette.testclient import TestClient
 
 from stalwart_agents import AgentFileError
+from stalwart_server import create_app
 from stalwart_triggers import Request
 from stalwart_triggers.testing import ChannelContract
 from support.channels_twilio import NUMBER, Twilio
@@ -27,6 +31,16 @@ def test_the_signature_that_twilio_publishes(desk, monkeypatch, host, digits, st
         url=f"https://{host}/myapp.php?foo=1&bar=2",
     )
     assert desk.triggers.receive("tested", request).status == status
+
+
+@pytest.mark.parametrize("public", ["https://example.com", "https://example.com/desk"])
+def test_the_signed_address_has_the_prefix_that_the_app_is_mounted_at(desk, platform, public):
+    app = create_app(desk.open(site=False, agent_api=False).triggers.agent, public_url=public)
+    platform.public_url = "https://example.com/desk"
+    request = platform.request(desk.message(1, "hello"), None)
+    with TestClient(Starlette(routes=[Mount("/desk", app)], lifespan=app.lifespan)) as client:
+        answer = client.post(request.url, content=request.body, headers=request.headers)
+    assert answer.status_code == 200
 
 
 def test_opt_outs_machines_receipts_and_other_numbers_start_no_run(desk):

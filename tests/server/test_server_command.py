@@ -67,6 +67,7 @@ def say(client, text):
         ("--host 0.0.0.0", "site: on", "public: true"),
         ("--host 0.0.0.0 --operator-token OPERATOR_TOKEN", "site: off", "public: true"),
         ("--public-url https://help.example.com", "", "public: true"),
+        ("--public-url https://help.example.com", "site: off", "'agent_api: off'"),
         ("--public-url help.example.com", "", "an address such as"),
         ("--console-origin https://ops.example.com/x", "", "an address such as"),
         ("--host 0.0.0.0 --dev-pair", "site: {public: true}", "this machine only"),

@@ -16,7 +16,7 @@ from support.server_process import Serving
 from support.servers import until
 from support.shop import MONEY
 from support.slack_server import BOT, ENVIRONMENT, SlackApi, SlackSocket, event, signed
-from support.triggers_office import CHARGING, Clerk, opened
+from support.triggers_office import CHARGING, CONFIDENTIAL, READING, Clerk, opened
 
 HELLO = f"<@{BOT}> hello"
 
@@ -89,6 +89,17 @@ def test_a_thread_goes_on_only_for_whoever_called_on_the_app(slack):
         event(5, "UANA", "in private", channel="D1"),
     ) == ["hello", "and more", "in private"]
     assert sorted(slack.places, key=str) == [("C1", "2.0"), ("C1", "2.0"), ("D1", None)]
+
+
+def test_a_confidential_answer_to_a_mention_is_a_direct_message(slack):
+    slack.open(words=CONFIDENTIAL, operators={"staff": ["slack:UANA"]})
+    asked = json.dumps(READING)
+    slack.get(event(1, "UANA", f"<@{BOT}> {asked}"), event(2, "UANA", asked, channel="D1"))
+    assert {given["channel"]: given["text"][:26] for _, given in slack.platform.calls} == {
+        "C1": "The answer is confidential",
+        "UANA": "Finished.",
+        "D1": "Finished.",
+    }
 
 
 def test_its_own_messages_other_bots_and_revisions_start_no_run(slack):
@@ -230,6 +241,14 @@ def test_the_manifest_fits_the_way_in(example, platform):
         {"is_enabled": True},
         True,
     )
+
+
+def test_the_template_gives_a_manifest_for_its_environment(tmp_path):
+    project, run = str(tmp_path / "desk"), CliRunner().invoke
+    run(main, ["new", project, "--template", "slack"])
+    assert "--environment" in run(main, ["slack-manifest", project]).output
+    made = json.loads(run(main, ["slack-manifest", project, "--environment", "slack"]).output)
+    assert made["settings"]["socket_mode_enabled"]
 
 
 def test_an_event_delivered_three_times_runs_once_and_its_button_outlives_a_kill(example, platform):

@@ -6,6 +6,8 @@ from stalwart_triggers import Triggers
 
 HOOK = {"kind": "webhook", "secret": "${HOOK_SECRET}", "instructions": "Do it."}
 CHARGING = {"calls": [["charge_card", {"order_id": "4411", "amount": 40}]]}
+READING = {"calls": [["get_order", {"order_id": "4411"}]]}
+CONFIDENTIAL = {"get_order": {"confidential": "operator", "confidential_fields": ["card"]}}
 
 
 class Clerk:

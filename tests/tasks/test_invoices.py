@@ -13,6 +13,7 @@ from stalwart_agents.testing import FakeClock
 from stalwart_server import create_app
 from stalwart_triggers import Triggers
 from support.mail_servers import PASSWORD, Dovecot, Smtp, mail, pdf
+from support.servers import until
 from support.tasks_rig import OPS, climb
 
 PAYABLES = "payables@example.com"
@@ -149,3 +150,16 @@ def test_the_console_shows_the_evidence_and_takes_a_score(rig):
             for action in ("agree", "agree", "promote", "names")
         ]
     assert (answers, rig.standing.agreed) == ([200, 409, 409, 400], 1)
+
+
+def test_the_console_shows_what_arrived_and_that_an_approved_call_failed(rig, shop):
+    rig = rig({"starts": "suggest"})
+    shop.charge.will(RuntimeError("declined"))
+    rig.arrive()
+    app = create_app(rig.agent, lambda request: {"user": OPS, "operator": True})
+    with TestClient(app, base_url="http://127.0.0.1") as client:
+        (wait,) = client.get("/console/api/inbox").json()["waiting"]
+        approval = {"page": "tasks", "action": "approve", "key": f"pay {wait['id']}"}
+        assert client.post("/console/api/act", json=approval).json()["tone"] == "bad"
+        until(lambda: "} (failed)" in client.get("/console/api/page?page=tasks").text)
+    assert wait["arrived"] == ['calls: [["charge_card",{"order_id":"4411","amount":40}]]']

@@ -1,5 +1,6 @@
 """A task's hours, steps, outputs and failures."""
 
+import contextlib
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -7,6 +8,7 @@ import pytest
 
 from stalwart_agents import AgentFileError, Call, StateConflict
 from stalwart_tasks._hours import next_opening, parse
+from stalwart_triggers import Triggers
 from support.shop import CHARGE, GET, MONEY
 from support.tasks_rig import OPS, climb
 
@@ -104,6 +106,43 @@ def test_on_failure(rig, shop, mode, tries, paused):
     shop.clock.advance(61)
     rig.triggers.drain()
     assert len(shop.get.calls) == 1
+
+
+def test_a_paused_task_keeps_no_server_awake(rig, shop):
+    rig = rig({"on_failure": "pause"}, job={})
+    climb(rig.agent, "pay", "act")
+    shop.charge.will(RuntimeError("declined"))
+    rig.arrive()
+    rig.arrive(GET)
+    assert (shop.get.calls, rig.triggers.running().busy()) == ([], False)
+
+
+@pytest.mark.parametrize("again", [True, False])
+def test_a_death_while_scoring_loses_no_held_reply(rig, chat, monkeypatch, again):
+    rig = rig(
+        {"output": "reply", "tools": ["get_order"], "starts": "suggest"},
+        triggers={"tested": {**chat.entry, "task": "pay"}},
+    )
+    chat.say(rig.triggers, 1, "ana", "Where is my order?")
+    assert rig.told("ana") == []
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(Triggers, "send", lambda *_, **__: 1 / 0)
+        rig.score_all()
+    with contextlib.nullcontext() if again else pytest.raises(StateConflict):
+        rig.score_all(again)  # the first score stands
+    assert (rig.told("ana"), rig.tasks.proposals("pay")) == (["That is all."], [])
+    assert (rig.standing.scored, rig.standing.agreed) == (1, 1)
+
+
+def test_a_notice_spells_out_what_hides_and_is_forgotten_with_its_task(rig, chat):
+    rig = rig()
+    climb(rig.agent, "pay", "act_and_tell")
+    chat.refuse_next(403)
+    rig.arrive(Call("charge_card", {**MONEY, "order_id": "1\u202e2"}))
+    kept = rig.agent.records("triggers.items")
+    assert '"1\\u202e2"' in kept.get(rig.triggers.failures()[0].key).value["body"]["text"]
+    rig.agent.forget("task:pay")
+    assert kept.scan() == []
 
 
 def test_a_run_that_left_a_write_is_not_tried_again(rig, shop):

@@ -6,7 +6,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from stalwart_agents import Call
+from stalwart_agents import Call, ToolSaid
 from stalwart_server import create_app
 from support.server_browser import chromium, press, sign_in
 from support.server_clients import on_loopback
@@ -33,7 +33,7 @@ def test_a_form_is_filled_in_and_its_failure_is_run_again_from_the_console(
         )
 
     monkeypatch.setenv("OPERATOR_TOKEN", token := "an-operators-token-for-the-tests")
-    shop.get.will(RuntimeError("down"))
+    shop.get.will(ToolSaid("It is \u202edown."))
     entry = {"kind": "form", "title": "Expense claim", "fields": FIELDS, "instructions": "File it."}
     triggers = opened(shop, entry, model, clock=None, on_tool_error="stop")
     app, faults = create_app(triggers.agent, operator_token="OPERATOR_TOKEN"), []
@@ -52,7 +52,7 @@ def test_a_form_is_filled_in_and_its_failure_is_run_again_from_the_console(
         until(triggers.failures)
         sign_in(page, url, "ops", token)
         page.get_by_role("link", name="Triggers").click()
-        expect(page.get_by_text("the run ended as failed")).to_be_visible()
+        expect(page.get_by_text(r"the run ended as failed: It is \u{202e}down.")).to_be_visible()
         shop.get.will("found")
         press(page, "Run again")
         press(page, "Confirm")

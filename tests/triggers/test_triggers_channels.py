@@ -13,8 +13,8 @@ from stalwart_triggers._channel import parts
 from stalwart_triggers._kinds.custom import Custom
 from stalwart_triggers.testing import ChannelContract
 from support.shop import MONEY
-from support.triggers_chat import OwnChat
-from support.triggers_office import CHARGING, opened
+from support.triggers_chat import OwnChat, signed
+from support.triggers_office import CHARGING, CONFIDENTIAL, READING, opened
 
 PAY = json.dumps(CHARGING)
 FINANCE = [{"tool": "charge_card", "effect": "confirm", "by": "finance"}]
@@ -129,6 +129,41 @@ def test_a_late_a_wrong_or_an_unfit_answer_runs_nothing(room, shop):
     shop.clock.advance(days=1, seconds=1)
     texts = " ".join(text for _, text in room.say("ana", f"approve {room.code}"))
     assert ("already decided, or has expired" in texts, shop.charge.calls) == (True, [])
+
+
+@pytest.mark.parametrize("sender", ["bo", "fin"])
+def test_words_that_only_look_like_a_decision_are_a_turn(room, clerk, sender):
+    room.open(operators=OPERATORS)
+    assert room.say(sender, "cancel R23467") == [(sender, "Noted.")]
+    assert clerk.payloads == [{"text": "cancel R23467"}]
+
+
+def test_an_idle_thread_is_not_cleared_while_a_call_waits_in_it(room, shop):
+    room.open({"idle": "1h"}, rules=FINANCE, operators=OPERATORS)
+    room.say("ana", PAY)
+    shop.clock.advance(hours=2)
+    assert room.say("ana", "any news?") == [("ana", "Noted.")]
+    room.say("fin", f"approve {room.code}")
+    assert shop.charge.calls == [MONEY]
+
+
+def test_a_confidential_answer_leaves_a_shared_conversation_until_it_starts_afresh(room, shop):
+    def in_the_room(sender, text):
+        before = len(room.platform.posted)
+        message = {"user": sender, "thread": "room", "shared": True, "text": text}
+        room.triggers.receive("tested", signed(room.triggers, next(room.numbers), message))
+        room.triggers.drain()
+        return {one["thread"]: one["text"] for one in room.platform.posted[before:]}
+
+    agent = room.open(words=CONFIDENTIAL, operators=OPERATORS)
+    pointer = "The answer is confidential, so I have sent it to you privately."
+    assert in_the_room("bo", json.dumps(READING)) == {"room": "Finished."}  # without the card
+    assert in_the_room("fin", json.dumps(READING)) == {"room": pointer, "": "Finished."}
+    shop.clock.advance(60)
+    assert agent.prune("1s")
+    assert in_the_room("fin", "which card?") == {"room": pointer, "": "Noted."}
+    shop.clock.advance(days=1)
+    assert in_the_room("fin", "hello") == {"room": "Noted."}
 
 
 def test_senders_limits_who_is_heard_but_an_operator_may_still_decide(room, shop):

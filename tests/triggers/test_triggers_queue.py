@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from starlette.testclient import TestClient
 
-from stalwart_agents import Agent, ModelUnavailable, StateConflict, StorageError
+from stalwart_agents import Agent, AgentFileError, ModelUnavailable, StateConflict, StorageError
 from stalwart_agents.plugin import Records
 from stalwart_server import create_app
 from stalwart_triggers import Arrival, Triggers
@@ -203,6 +203,57 @@ def test_an_arrival_whose_trigger_was_removed_is_kept(stored_shop, clerk):
     restored.retry(failure.key)
     restored.drain()
     assert ("declared any more" in failure.error, clerk.payloads) == (True, [{"n": 1}])
+
+
+def test_a_damaged_thread_is_a_failure_and_holds_up_no_other(shop, clerk, monkeypatch):
+    triggers, reply = opened(shop, HOOK, clerk), Agent.reply
+    for thread in "abc":
+        accept(triggers, thread, CHARGING, thread)
+    triggers.drain()
+
+    def damaged(*given, thread):
+        if thread == "tested:b":
+            raise StorageError("the journal was altered")
+        return reply(*given, thread=thread)
+
+    for wait in triggers.agent.pending_all():
+        triggers.agent.confirm(wait.user, "approve", thread=wait.thread, operator="ops")
+    monkeypatch.setattr(Agent, "reply", damaged)
+    for _ in range(6):
+        triggers.drain()
+        shop.clock.advance(hours=1)
+    kept = triggers.agent.records("triggers.items").scan()
+    assert {one.value["id"]: one.value["state"] for one in kept} == {
+        "a": "done",
+        "b": "failed",
+        "c": "done",
+    }
+    assert [one.error for one in triggers.failures()] == ["the journal was altered"]
+
+
+def test_work_behind_a_long_pause_keeps_no_server_awake(shop, clerk):
+    clerk.faults = [ModelUnavailable("it does not answer")]
+    triggers = opened(shop, {**HOOK, "retry": {"after": "1h"}}, clerk)
+    for number in (1, 2):
+        accept(triggers, number, thread="t")
+    assert triggers.running().busy()
+    triggers.drain()
+    assert not triggers.running().busy()
+    shop.clock.advance(minutes=59, seconds=30)
+    assert triggers.running().busy()
+
+
+def test_an_unset_credential_stops_the_server_before_it_listens(shop, monkeypatch):
+    monkeypatch.delenv("HOOK_SECRET")
+    with pytest.raises(AgentFileError, match="HOOK_SECRET is not set"):
+        create_app(opened(shop, HOOK).agent)
+
+
+def test_a_form_answers_a_link_checker(shop):
+    entry = {"kind": "form", "fields": {"name": "text"}, "instructions": "File it."}
+    client = TestClient(create_app(opened(shop, entry).agent), base_url="http://localhost")
+    with client:
+        assert client.head("/forms/tested").status_code == 200
 
 
 def test_the_server_takes_requests_and_runs_them(stored_shop, clerk):

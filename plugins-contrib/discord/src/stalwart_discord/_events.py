@@ -17,10 +17,11 @@ def hear_message(port: Port, message: dict[str, Any], own: str) -> bool:
     author, channel = message["author"], message["channel_id"]
     machine = author.get("bot") or author.get("system") or message.get("webhook_id")
     named = any(one["id"] == own for one in message.get("mentions", ()))
-    if machine or message.get("type") not in _SPOKEN or (message.get("guild_id") and not named):
+    shared = bool(message.get("guild_id"))
+    if machine or message.get("type") not in _SPOKEN or (shared and not named):
         return False
     text = re.sub(rf"<@!?{own}>[:,]? ?", "", message.get("content", "")).strip()
-    return port.accept(Said(message["id"], author["id"], text, channel, channel))
+    return port.accept(Said(message["id"], author["id"], text, channel, channel, shared))
 
 
 def hear_interaction(port: Port, interaction: dict[str, Any]) -> str | None:
@@ -39,5 +40,6 @@ def hear_interaction(port: Port, interaction: dict[str, Any]) -> str | None:
         )
     elif interaction["type"] == COMMAND:
         text = " ".join(str(one["value"]) for one in data.get("options", ()) if "value" in one)
-        return text if port.accept(Said(id, user["id"], text, channel, channel)) else None
+        said = Said(id, user["id"], text, channel, channel, bool(interaction.get("guild_id")))
+        return text if port.accept(said) else None
     return None

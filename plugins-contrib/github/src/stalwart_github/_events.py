@@ -42,6 +42,8 @@ def hear(port: Port, payload: dict[str, Any], login: str, associations: tuple[st
     mention = re.compile(rf"(?<![\w/])@{re.escape(login)}(?:\[bot\])?(?![\w/-])[:,]? ?", re.I)
     if mention.search(_CODE.sub("", text)):
         conversation = ":".join(map(str, place.values())).replace("/", ":")
-        port.accept(Said(id, sender, mention.sub("", text).strip(), place, conversation))
+        port.accept(
+            Said(id, sender, mention.sub("", text).strip(), place, conversation, shared=True)
+        )
     else:  # a short code needs no mention, and a press can be nothing else
         port.accept(Pressed(id, sender, text.strip(), place))

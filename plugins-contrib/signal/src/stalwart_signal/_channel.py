@@ -96,7 +96,7 @@ def _heard(envelope: dict[str, Any], own: str) -> Said | Pressed | None:
         *(m.get("number") for m in mentions),
     ]
     if own in called:
-        return Said(id, sender, text, {"groupId": group}, group)
+        return Said(id, sender, text, {"groupId": group}, group, shared=True)
     # A short code needs no mention, and a press can be nothing else.
     return Pressed(id, sender, text, {"groupId": group})
 

@@ -77,7 +77,9 @@ class Teams(Channel):
         if isinstance(value, dict) and "stalwart" in value:
             port.accept(Pressed(id, sender, value["stalwart"], place, activity.get("replyToId")))
         else:
-            port.accept(Said(id, sender, _addressed(activity), place, conversation["id"]))
+            shared = conversation.get("conversationType") != "personal"
+            text = _addressed(activity, shared)
+            port.accept(Said(id, sender, text, place, conversation["id"], shared))
         return Response()
 
     def escape(self, text: str) -> str:
@@ -140,7 +142,7 @@ class Teams(Channel):
         return token
 
 
-def _addressed(activity: dict[str, Any]) -> str:
+def _addressed(activity: dict[str, Any], shared: bool) -> str:
     """Its words as they were typed, if they are for this bot."""
     text, own = activity.get("text") or "", (activity.get("recipient") or {}).get("id")
     tags = [
@@ -148,7 +150,7 @@ def _addressed(activity: dict[str, Any]) -> str:
         for entity in activity.get("entities") or ()
         if entity.get("type") == "mention" and entity.get("mentioned", {}).get("id") == own
     ]
-    if not tags and activity["conversation"].get("conversationType") != "personal":
+    if shared and not tags:
         return ""
     for tag in tags:
         text = text.replace(tag, "")

@@ -100,13 +100,15 @@ class Telegram(Channel):
         if not (message.get("sender_chat") or message.get("via_bot")):
             id = f"{self._id}/{place['chat_id']}/{message['message_id']}"
             conversation = ":".join(map(str, place.values()))
-            port.accept(Said(id, sender, self._addressed(message), place, conversation))
+            shared = message["chat"].get("type") != "private"
+            text = self._addressed(message, shared)
+            port.accept(Said(id, sender, text, place, conversation, shared))
         return None
 
-    def _addressed(self, message: dict[str, Any]) -> str:
+    def _addressed(self, message: dict[str, Any], shared: bool) -> str:
         """Its words, if they are for this bot."""
         text: str = message.get("text") or message.get("caption") or ""
-        if message["chat"].get("type") == "private":
+        if not shared:
             return text
         name = rf"(?:^/\w+|(?<!\w))@{re.escape(self._username)}\b[:,]? ?"
         text, named = re.subn(name, "", text, flags=re.IGNORECASE)

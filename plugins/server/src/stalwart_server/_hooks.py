@@ -106,8 +106,8 @@ class Page:
     title: Label
     #: `view(operator, language)`.
     view: Callable[[str, str], Iterable[Table | Facts | Note]]
-    #: `act(action, key, operator)` gives words for the operator, or raises a `StalwartError`.
-    act: Callable[[str, str, str], Label | None] | None = None
+    #: `act(action, key, operator)` gives words or a `Note`, or raises a `StalwartError`.
+    act: Callable[[str, str, str], Label | Note | None] | None = None
     #: How many things there need an operator. It is asked every few seconds.
     count: Callable[[], int] | None = None
 

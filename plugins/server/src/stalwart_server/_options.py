@@ -95,7 +95,8 @@ class Setting:
             raise UsageError(
                 f"anyone who can reach {host} could use this agent, since nothing authenticates "
                 "them\n  add 'agent_api: {token_env_var: NAME}' or 'identity' to the file; or, "
-                "if it is meant for everyone, 'site: {public: true}'"
+                "if it is meant for everyone, 'site: {public: true}'; or, to take only webhooks, "
+                "'site: off' and 'agent_api: off'"
             )
 
     def base(self, request: Request) -> str:

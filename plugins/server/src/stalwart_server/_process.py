@@ -90,7 +90,8 @@ class Process:
             await self.app.start()
         except Exception as error:
             self.failure = error
-            await send({"type": "lifespan.startup.failed", "message": str(error)})
+            told = str(error) if self._plan.workers > 1 else ""  # or the command tells it
+            await send({"type": "lifespan.startup.failed", "message": told})
             return
         # What is loaded by now stays, and looking through it again would pause every turn.
         gc.freeze()

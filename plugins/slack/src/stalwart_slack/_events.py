@@ -33,7 +33,7 @@ def _message(port: Port, payload: dict[str, Any]) -> None:
     ):
         return
     mention = re.compile(rf"<@({'|'.join(map(re.escape, own))})(\|[^<>]*)?>[:,]? ?")
-    if event.get("channel_type") == "im" or channel.startswith("D"):
+    if direct := event.get("channel_type") == "im" or channel.startswith("D"):
         thread = event.get("thread_ts")
     else:
         # Whoever has called on the app in a thread need not name it there again.
@@ -46,7 +46,8 @@ def _message(port: Port, payload: dict[str, Any]) -> None:
     words = readable(mention.sub("", text)).strip()
     conversation = f"{channel}:{thread}" if thread else channel
     # A mention comes as two events, with one channel and one ts.
-    port.accept(Said(f"{channel}/{ts}", user, words, _place(channel, thread), conversation))
+    id, place = f"{channel}/{ts}", _place(channel, thread)
+    port.accept(Said(id, user, words, place, conversation, shared=not direct))
 
 
 def _press(port: Port, payload: dict[str, Any]) -> None:

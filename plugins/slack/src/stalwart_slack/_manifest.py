@@ -20,16 +20,22 @@ _EVENTS = "app_mention message.channels message.groups message.im message.mpim"
 @click.argument("file", type=click.Path(path_type=Path))
 @click.option("--trigger", help="Which Slack trigger, where there are several.")
 @click.option("--public-url", metavar="URL", help="The server's address, for the Events API.")
-def manifest(file: Path, trigger: str | None, public_url: str | None) -> None:
+@click.option("--environment", help="The environment. Default: STALWART_ENV, or development.")
+def manifest(
+    file: Path, trigger: str | None, public_url: str | None, environment: str | None
+) -> None:
     """Print the manifest from which to create the agent's Slack app."""
     from stalwart_triggers import triggers_of
 
     from ._channel import Slack
 
-    read = load(file)
+    read = load(file, environment=environment)
     paths = {n: path for n, (kind, path) in triggers_of(read).items() if isinstance(kind, Slack)}
     if not paths:
-        raise UsageError(f"{file} has no trigger with 'in: slack'")
+        raise UsageError(
+            f"{file} has no trigger with 'in: slack' in the environment {read.environment}\n"
+            "  add one, or name the --environment that has it"
+        )
     name = trigger or (next(iter(paths)) if len(paths) == 1 else "")
     if name not in paths:
         raise UsageError(f"name one with --trigger; {suggest(name, paths, 'Slack triggers')}")

@@ -14,7 +14,7 @@ import click
 from stalwart_agents import Agent
 from stalwart_agents.plugin import echo, to_json
 
-from ._words import spelled
+from ._words import asked, spelled
 
 if TYPE_CHECKING:
     from ._ladder import Standing
@@ -73,11 +73,7 @@ def show(all_tasks: Tasks, as_json: bool) -> None:
     for one in found:
         _print(one)
         for waits in all_tasks.waiting(one.task):
-            calls = [
-                {"tool": w.tool, "arguments": {a["name"]: a["value"] for a in w.arguments}}
-                for w in waits
-            ]
-            echo(f"  waits, as {' '.join(wait.id for wait in waits)}:\n{_indented(spelled(calls))}")
+            echo(f"  waits, as {' '.join(wait.id for wait in waits)}:\n{_indented(asked(waits))}")
     if not found:
         echo("No task is declared.")
 

@@ -12,7 +12,7 @@ from stalwart_server import Button, Facts, Note, Page, Table
 from ._ladder import Standing
 from ._proposals import Proposal
 from ._tasks import Tasks
-from ._words import spelled
+from ._words import asked, spelled
 
 
 def _(english: str, portuguese: str) -> dict[str, str]:
@@ -45,16 +45,22 @@ def _view(agent: Agent, operator: str, language: str) -> Iterator[Table | Facts 
             yield Note(_("It is paused after a failure.", "Está pausada após uma falha."), "bad")
         if rows := [_waiting(name, waits) for waits in tasks.waiting(name)]:
             columns: list[Any] = [_CALLS, _("Why it waits", "Por que espera"), ""]
-            yield Table(_("Changes to approve", "Mudanças a aprovar"), columns, rows)
-        if rows := [_scoring(one) for one in tasks.proposals(name, limit=25)]:
+            yield Table(_of(standing, "changes to approve", "mudanças a aprovar"), columns, rows)
+        if rows := [_scoring(one, language) for one in tasks.proposals(name, limit=25)]:
             yield Table(
-                _("Proposals to score", "Propostas a avaliar"),
+                _of(standing, "proposals to score", "propostas a avaliar"),
                 [_WHEN, _("What arrived", "O que chegou"), _CALLS, _WORDS, ""],
                 rows,
             )
         latest = [one for one in tasks.proposals(name, only_open=False, limit=10) if not one.open]
-        if rows := [[one.at, spelled(one.calls), one.text] for one in latest]:
-            yield Table(_("Latest work", "Trabalho recente"), [_WHEN, _CALLS, _WORDS], rows)
+        if rows := [[one.at, spelled(one.calls, language), one.text] for one in latest]:
+            yield Table(
+                _of(standing, "latest work", "trabalho recente"), [_WHEN, _CALLS, _WORDS], rows
+            )
+
+
+def _of(found: Standing, english: str, portuguese: str) -> dict[str, str]:
+    return _(f"{found.title}: {english}", f"{found.title}: {portuguese}")
 
 
 def _standing(found: Standing, language: str) -> Facts:
@@ -91,38 +97,35 @@ def _standing(found: Standing, language: str) -> Facts:
 
 
 def _waiting(task: str, waits: list[Waiting]) -> list[Any]:
-    calls = [
-        {"tool": w.tool, "arguments": {a["name"]: a["value"] for a in w.arguments}} for w in waits
-    ]
     key = " ".join([task, *(wait.id for wait in waits)])
     buttons = [
         Button(_("Approve", "Aprovar"), "approve", key),
         Button(_("Skip", "Pular"), "skip", key),
     ]
-    return [
-        spelled(calls),
-        " ".join(dict.fromkeys(why for w in waits for why in w.reasons)),
-        buttons,
-    ]
+    why = dict.fromkeys(text for wait in waits for text in (wait.wording, *wait.reasons))
+    return [asked(waits), "\n".join(why), buttons]
 
 
-def _scoring(one: Proposal) -> list[Any]:
+def _scoring(one: Proposal, language: str) -> list[Any]:
     key = f"{one.task} {one.run}"
     yes = _("Agree, and send", "Concordar e enviar") if one.held else _("Agree", "Concordar")
     buttons = [Button(yes, "agree", key), Button(_("Disagree", "Discordar"), "disagree", key)]
-    return [one.at, one.arrived, spelled(one.calls), one.text, buttons]
+    return [one.at, one.arrived, spelled(one.calls, language), one.text, buttons]
 
 
-def _act(agent: Agent, action: str, key: str, operator: str) -> str | None:
+def _act(agent: Agent, action: str, key: str, operator: str) -> Note | None:
     tasks, (task, *rest) = Tasks(agent), key.split(" ")
     if action in ("agree", "disagree"):
         tasks.score(task, "".join(rest), action == "agree", operator=operator)
     elif action in ("approve", "skip"):
-        return tasks.decide(task, rest, action, operator=operator).text
+        reply = tasks.decide(task, rest, action, operator=operator)
+        wrong = {reply.status, *(call.status for call in reply.calls)} & {"failed", "refused"}
+        return Note(reply.text, "bad" if wrong else "open" if reply.waiting else "good")
     elif action in ("promote", "demote", "resume"):
         getattr(tasks, action)(task, operator=operator)
     elif action == "replay":
-        return tasks.replay(task).report
+        found = tasks.replay(task)
+        return Note(found.report, "bad" if found.drifted else "good" if found.runs else "plain")
     else:
         raise UsageError("this page has no such action")
     return None

@@ -60,13 +60,14 @@ class Declared:
         parts = [_OUTPUTS[self.keys.output], together * (self.keys.steps == "all_at_once")]
         return "\n\n".join(filter(None, [self.keys.instructions, *parts]))
 
+    def tell(self, whom: str, text: str, id: str) -> None:
+        Triggers(self.agent).tell(whom, text, id=id, owner=self.user)
+
     def escalate(self, text: str, key: str) -> None:
         """Once for each key. The log and the console have it even where nobody is reached."""
         log.warning("%s: %s", self.title, text.partition("\n")[0])
         if self.job.escalates_to:
-            Triggers(self.agent).tell(
-                self.job.escalates_to, f"{self.title}: {text}", id=f"{self.name}/{key}"
-            )
+            self.tell(self.job.escalates_to, f"{self.title}: {text}", f"{self.name}/{key}")
 
 
 def current(value: dict[str, Any]) -> dict[str, Any]:

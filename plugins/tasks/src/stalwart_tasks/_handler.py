@@ -61,11 +61,8 @@ class TaskHandler(Handler):
             and done
             and (whom := task.job.manager or task.job.escalates_to)
         ):
-            self.triggers.tell(
-                whom,
-                say(language, "told", task=task.title, calls=spelled(done)),
-                id=f"told/{reply.run}",
-            )
+            text = say(language, "told", task=task.title, calls=spelled(done))
+            task.tell(whom, text, f"told/{reply.run}")
         if any(call.status == "expired" for call in reply.calls):
             task.escalate(say(language, "expired", run=reply.run), f"{reply.run}/expired")
 
@@ -79,7 +76,7 @@ class TaskHandler(Handler):
             and not self.triggers.ask(waits, together=together, to=whom, work=work)
         ):
             text = say(self.agent.language, "waits", task=self.task.title, wording=waits[0].wording)
-            self.triggers.tell(whom, text, id=f"waits/{waits[0].id}")
+            self.task.tell(whom, text, f"waits/{waits[0].id}")
 
     def failed(self, work: Work, why: str) -> None:
         task = self.task

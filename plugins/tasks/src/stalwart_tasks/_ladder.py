@@ -94,8 +94,10 @@ def change(task: Declared, edit: Callable[[State], object] = lambda _: None) -> 
 
 
 def add_score(task: Declared, step: int, key: str, agrees: bool) -> bool:
-    """False if the proposal has a score already."""
-    return task.agent.records("tasks.scores").add(f"{task.name}/{step}/{key}", agrees)
+    """Gives the score that stands, which is the proposal's first."""
+    scores, name = task.agent.records("tasks.scores"), f"{task.name}/{step}/{key}"
+    first = None if scores.add(name, agrees) else scores.get(name)
+    return bool(first.value) if first else agrees
 
 
 def standing(task: Declared, state: State, language: str = "en") -> Standing:

@@ -112,19 +112,21 @@ def score(task: Declared, run: str, agrees: bool, operator: str, language: str) 
         (r for r in records.scan(f"{task.name}/", due_by=0) if r.value["run"] == run), None
     )
     if found:
-        scored = attrs.evolve(_read(found), agreed=agrees, open=False, scored_by=operator)
-    if not found or not records.swap(found, *_stored(scored)):
-        raise StateConflict(say(language, "not_open", run=run))
-    if agrees and scored.held:
-        _send(task, scored)
-    _ladder.add_score(task, scored.step, scored.key, agrees)
-    return scored
+        # The score settles a race. The proposal closes last, so a death here loses nothing.
+        proposal = _read(found)
+        stands = _ladder.add_score(task, proposal.step, proposal.key, agrees)
+        who = operator if stands == agrees else None
+        scored = attrs.evolve(proposal, agreed=stands, open=False, scored_by=who)
+        if stands and scored.held:
+            _send(task, scored)
+        if records.swap(found, *_stored(scored)) and stands == agrees:
+            return scored
+    raise StateConflict(say(language, "not_open", run=run))
 
 
 def _send(task: Declared, proposal: Proposal) -> None:
     """A reply goes to its sender, and a document to the manager. Each is queued once."""
-    triggers = Triggers(task.agent)
     if proposal.way_back is not None:
-        triggers.send(proposal.way_back, proposal.text, id=proposal.run)
+        Triggers(task.agent).send(proposal.way_back, proposal.text, id=proposal.run)
     elif task.job.manager:
-        triggers.tell(task.job.manager, f"{task.title}\n\n{proposal.text}", id=proposal.run)
+        task.tell(task.job.manager, f"{task.title}\n\n{proposal.text}", proposal.run)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from stalwart_agents import Waiting
 from stalwart_agents.plugin import to_json
 
 _PHRASES = {
@@ -57,12 +58,35 @@ _PHRASES = {
         "Uma execução falhou, e a tarefa está pausada até que um operador a retome.\n{why}",
     ),
 }
+_FATES = {
+    "refused": "recusada",
+    "skipped": "pulada",
+    "expired": "expirada",
+    "failed": "falhou",
+    "unknown": "desconhecida",
+    "undone": "desfeita",
+    "left": "não desfeita",
+}
 
 
 def say(language: str, key: str, /, **fields: object) -> str:
     return _PHRASES[key][language == "pt"].format(**fields)
 
 
-def spelled(calls: Iterable[Mapping[str, Any]]) -> str:
-    """One a line, whatever their arguments hold."""
-    return "\n".join(f"{call['tool']} {to_json(call['arguments'])}" for call in calls)
+def spelled(calls: Iterable[Mapping[str, Any]], language: str = "en") -> str:
+    """One a line, with no character that hides or reorders. One that did not run says so."""
+
+    def line(call: Mapping[str, Any]) -> str:
+        status = call.get("status", "done")
+        fate = f" ({_FATES.get(status, status) if language == 'pt' else status})"
+        text = f"{call['tool']} {to_json(call['arguments'])}{fate * (status != 'done')}"
+        return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+    return "\n".join(map(line, calls))
+
+
+def asked(waits: Iterable[Waiting]) -> str:
+    return spelled(
+        {"tool": wait.tool, "arguments": {one["name"]: one["value"] for one in wait.arguments}}
+        for wait in waits
+    )

@@ -25,6 +25,8 @@ class Said:
     place: Any
     #: Each person has one thread in each conversation.
     conversation: str = ""
+    #: Others can read that conversation, so a confidential answer goes to `place_of(sender)`.
+    shared: bool = False
 
 
 @frozen

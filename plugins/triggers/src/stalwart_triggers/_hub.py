@@ -7,8 +7,8 @@ import os
 import threading
 from typing import TYPE_CHECKING, Any
 
-from stalwart_agents import Agent, StalwartError
-from stalwart_agents.plugin import scrubbed
+from stalwart_agents import Agent, AgentFileError, StalwartError
+from stalwart_agents.plugin import Problem, expand, scrubbed
 
 from ._channel import Channel
 from ._contract import Hopeless
@@ -88,6 +88,17 @@ class Hub:
         heard = any(one.kind == "own_apps" for one in self.declared.values())
         found = [name for one in self.declared.values() for name in one.secrets()]
         return found + [app.secret for app in apps.values() if heard]
+
+    def check_credentials(self) -> None:
+        """Raises AgentFileError, with each that is not set."""
+        problems: list[Problem] = []
+        for name in self.credentials():
+            try:
+                expand(name)
+            except AgentFileError as error:
+                problems += error.problems
+        if problems:
+            raise AgentFileError(problems)
 
     def explain(self, error: Exception) -> str:
         """An error's words, with no credential in them."""

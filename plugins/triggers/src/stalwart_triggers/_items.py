@@ -112,10 +112,25 @@ class Items:
     def head(self, lane: str) -> Record | None:
         return next(iter(self.slots.scan(f"{lane}/", limit=1)), None)
 
+    def any_due(self, by: float) -> bool:
+        """Whether a lane can move by then. What is behind a resting or a held slot cannot."""
+        after = None
+        while page := self.slots.scan(due_by=by, after=after, limit=200):
+            for lane in dict.fromkeys(_lane_of(s.key) for s in page if not s.value.get("held")):
+                head = self.head(lane)
+                if head and (head.due or 0) <= by and not head.value.get("held"):
+                    return True
+            after = page[-1].key
+        return False
+
     def due_lanes(self) -> list[str]:
         """Oldest first."""
         slots = sorted((slot.key for slot in self.slots.scan(due_by=self.now())), key=order_of)
-        return list(dict.fromkeys(slot.partition("/")[0] for slot in slots))
+        return list(dict.fromkeys(map(_lane_of, slots)))
+
+
+def _lane_of(slot: str) -> str:
+    return slot.partition("/")[0]
 
 
 def order_of(slot: str) -> int:

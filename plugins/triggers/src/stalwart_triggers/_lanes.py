@@ -24,7 +24,6 @@ _STEPS = {
     "decision": _decisions.take,
     "send": _outbox.deliver,
 }
-_PAGE = 200
 
 
 def advance(hub: Hub, lane: str, stop: threading.Event | None = None) -> int:
@@ -64,8 +63,8 @@ def _settle(hub: Hub, item: Item, slot: Record) -> bool:
     """False where it stays in its slot for another attempt."""
     items, keys, tries = hub.items, hub.keys_of(item.trigger), slot.value["tries"] + 1
 
-    def count(tries: int, pause: float, error: str = "") -> None:
-        value = {**slot.value, "tries": tries, "error": error}
+    def count(tries: int, pause: float, error: str = "", held: bool = False) -> None:
+        value = {**slot.value, "tries": tries, "error": error, "held": held}
         items.slots.put(slot.key, value, slot.owner, items.now() + pause)
 
     try:
@@ -74,7 +73,7 @@ def _settle(hub: Hub, item: Item, slot: Record) -> bool:
         count(tries, 0)  # first, or an item that kills its worker would be tried for ever
         item.state = _STEPS[item.type](hub, item)
     except Later as later:
-        count(tries - 1, max(later.seconds, 0.001))
+        count(tries - 1, max(later.seconds, 0.001), held=isinstance(later, _runs.Held))
         return False
     except Exception as error:
         words = hub.explain(error)
@@ -87,40 +86,3 @@ def _settle(hub: Hub, item: Item, slot: Record) -> bool:
         item.body = {}  # only the id need outlive it
     items.save(item, {"done": keys.keep, "waiting": SECOND_LOOK, "failed": None}[item.state])
     return True
-
-
-def tidy(hub: Hub) -> int:
-    """Look at the items whose time has come. Gives how many."""
-    items = hub.items
-    due = items.kept.scan(due_by=items.now(), limit=_PAGE)
-    for record in due:
-        item = Item.of(record.value)
-        if item.state == "done" or _runs.is_lost(hub, item):
-            items.kept.delete(item.key)
-        elif item.state == "waiting" and _runs.has_news(hub, item):
-            item.lane = item.key  # so that work which is held in its thread cannot hold the news
-            items.requeue(record, item)
-        else:
-            # Ever more seldom, or a long backlog would be queued over and over.
-            age = items.now() - item.at
-            pause = min(age, 6 * 3600) if item.state == "queued" else min(age / 10, 1800)
-            mine = items.kept.swap(record, record.value, items.now() + max(pause, SECOND_LOOK))
-            if mine and item.state == "queued" and not _is_resting(hub, item):
-                items.queue(item)
-    return len(due)
-
-
-def expire(hub: Hub) -> int:
-    """Delete some of the notes, and of the triggers' own records, that are due. Gives how many."""
-    count = 0
-    for records in (hub.notes, *(hub.port(name).records for name in hub.declared)):
-        for record in records.scan(due_by=hub.items.now(), limit=10):  # a file may be large
-            records.delete(record.key)
-            count += 1
-    return count
-
-
-def _is_resting(hub: Hub, item: Item) -> bool:
-    """It has its slot, in a lane whose time has yet to come."""
-    head = hub.items.slots.get(item.slot) and hub.items.head(item.lane)
-    return bool(head and (head.due or 0) > hub.items.now())

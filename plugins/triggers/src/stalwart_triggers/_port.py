@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from stalwart_agents import Agent
 from stalwart_agents.plugin import Records, plain, to_json
 
-from . import _decisions
+from . import _questions
 from ._channel import Pressed, Said
 from ._contract import Arrival, Rejected
 from ._items import Item, short
@@ -93,14 +93,17 @@ class Port:
         text, id = what.value if isinstance(what, Pressed) else what.text, plain(what.id)
         if not isinstance(text, str):
             raise Rejected("its text must be text")
-        if answer := _decisions.read(text):
+        answer = _questions.read(text)
+        if answer and (
+            isinstance(what, Pressed) or _questions.is_meant(self._hub, user, answer[1])
+        ):
             body: dict[str, Any] = {"decision": answer[0], "code": answer[1], "sender": sender}
             body |= {"place": what.place, "message": getattr(what, "message", None)}
             return Item("decision", self.name, id, user, "decisions", body)
         if isinstance(what, Pressed) or not known or not text.strip():
             return None
         if declared.chats:
-            body = {"text": text, "place": what.place}
+            body = {"text": text, "place": what.place, "shared": what.shared}
             return Item("chat", self.name, id, user, self._thread(what.conversation), body)
         arrival = Arrival(id, {"from": user, "text": text}, f"{sender}:{what.conversation}")
         return self._work(arrival, place=what.place, sender=user)

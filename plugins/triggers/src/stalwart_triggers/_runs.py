@@ -8,7 +8,14 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
-from stalwart_agents import ModelKeyMissing, ModelUnavailable, Reply, StalwartError, UsageError
+from stalwart_agents import (
+    ModelKeyMissing,
+    ModelUnavailable,
+    Reply,
+    StalwartError,
+    StorageError,
+    UsageError,
+)
 
 from ._contract import Hopeless, Later
 from ._handler import Handler, Hold, Start, Work
@@ -20,6 +27,10 @@ if TYPE_CHECKING:
 _log = logging.getLogger("stalwart")
 #: With nobody there to answer, a run that asks or does not understand has not done its work.
 _UNDONE = ("failed", "refused", "unread", "asking")
+
+
+class Held(Later):
+    """Its task is paused or out of hours, which may last for days."""
 
 
 class _Plain(Handler):
@@ -69,7 +80,7 @@ def work(hub: Hub, item: Item) -> str:
 def _start(hub: Hub, item: Item, handler: Handler) -> Reply:
     plan = handler.begin(as_work(item))
     if isinstance(plan, Hold):
-        raise Later(max(plan.until.timestamp() - hub.items.now(), 1))
+        raise Held(max(plan.until.timestamp() - hub.items.now(), 1))
     try:
         return hub.agent.start(
             plan.instruction,
@@ -135,7 +146,10 @@ def _mark(reply: Reply) -> str:
 
 
 def has_news(hub: Hub, item: Item) -> bool:
-    reply = _latest(hub, item)
+    try:
+        reply = _latest(hub, item)
+    except StorageError:
+        return True  # its own attempt meets the fault, so one damaged thread holds up no other
     return reply is not None and _mark(reply) != item.told
 
 

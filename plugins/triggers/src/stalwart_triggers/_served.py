@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from urllib.parse import urlsplit
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request as Incoming
@@ -19,6 +20,7 @@ from ._hub import Hub
 
 def routes(agent: Agent, served: Served) -> Iterator[Route]:
     hub = Hub.of(agent)
+    hub.check_credentials()  # before the server listens, or says that it does
     for one in hub.declared.values():
         if one.path:
             yield _route(hub, one, one.path, served)
@@ -27,9 +29,11 @@ def routes(agent: Agent, served: Served) -> Iterator[Route]:
 def _route(hub: Hub, one: Declared, path: str, served: Served) -> Route:
     async def endpoint(incoming: Incoming) -> Outcome:
         url, query = str(incoming.url), incoming.url.query
-        if served.public_url:
-            url = f"{served.public_url.rstrip('/')}{path}{'?' * bool(query)}{query}"
-        request = Request(await incoming.body(), incoming.headers, incoming.method, url)
+        if public := served.public_url:
+            mount = "" if urlsplit(public).path else incoming.scope.get("root_path", "")
+            url = f"{public}{mount}{path}{'?' * bool(query)}{query}"
+        method = "GET" if incoming.method == "HEAD" else incoming.method
+        request = Request(await incoming.body(), incoming.headers, method, url)
         found = await run_in_threadpool(_sources.receive, hub, one, request)
         return Outcome(found.body, found.status, found.headers, found.type)
 

@@ -8,10 +8,7 @@ import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Self
 
-from stalwart_agents import AgentFileError
-from stalwart_agents.plugin import Problem, expand
-
-from . import _lanes, _sources
+from . import _lanes, _sources, _upkeep
 
 if TYPE_CHECKING:
     from ._hub import Hub
@@ -28,7 +25,7 @@ class Service:
 
     def __enter__(self) -> Self:
         hub, stop = self._hub, self._stop
-        self._check_credentials()
+        hub.check_credentials()
         if hub.declared and not hub.agent.stored:
             _log.warning("arrivals are kept in memory, and lost at exit: add 'storage'")
         stop.clear()
@@ -60,19 +57,9 @@ class Service:
     def busy(self) -> bool:
         """Work is under way or due within a minute, or a trigger needs the process."""
         hub = self._hub
-        return bool(hub.items.slots.scan(due_by=hub.items.now() + 60, limit=1)) or any(
+        return hub.items.any_due(hub.items.now() + 60) or any(
             one.trigger.awake(hub.port(one.name)) for one in hub.declared.values()
         )
-
-    def _check_credentials(self) -> None:
-        problems: list[Problem] = []
-        for name in self._hub.credentials():
-            try:
-                expand(name)
-            except AgentFileError as error:
-                problems += error.problems
-        if problems:
-            raise AgentFileError(problems)
 
     def _repeat(self, loop: Callable[[], None]) -> None:
         while not self._stop.is_set():
@@ -84,11 +71,11 @@ class Service:
 
     def _tidy(self) -> None:
         self._hub.stirred.clear()
-        if not _lanes.tidy(self._hub):
+        if not _upkeep.tidy(self._hub):
             self._hub.stirred.wait(0.5)
 
     def _expire(self) -> None:
-        if not _lanes.expire(self._hub):
+        if not _upkeep.expire(self._hub):
             self._stop.wait(60)
 
     def _work(self, lane: str) -> None:

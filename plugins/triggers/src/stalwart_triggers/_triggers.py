@@ -13,7 +13,7 @@ from attrs import frozen
 from stalwart_agents import Agent, DecisionRefused, Reply, StateConflict, UsageError, Waiting
 from stalwart_agents.plugin import suggest
 
-from . import _decisions, _lanes, _outbox, _runs, _sources
+from . import _decisions, _lanes, _outbox, _questions, _runs, _sources, _upkeep
 from ._channel import Channel
 from ._contract import Request, Response
 from ._declared import Declared
@@ -70,19 +70,19 @@ class Triggers:
                 _sources.poll(hub, one)
         self.agent.recover()
         while True:
-            tidied = _lanes.tidy(hub) + _lanes.expire(hub)
+            tidied = _upkeep.tidy(hub) + _upkeep.expire(hub)
             attempts = sum(_lanes.advance(hub, lane) for lane in hub.items.due_lanes())
             if not attempts and not tidied:
                 return count
             count += attempts
 
-    def tell(self, identity: str, text: str, *, id: str | None = None) -> bool:
+    def tell(self, identity: str, text: str, *, id: str | None = None, owner: str = "") -> bool:
         """Queue text for `slack:U123`, an e-mail address or each member of a role, once for each
-        `id`. False if no trigger can reach any of them.
+        `id`. False if no trigger can reach any of them. `forget(owner)` drops what is unsent.
         """
         name, places = id or os.urandom(16).hex(), self._places(identity)
         for trigger, place in places:
-            _outbox.post(self._hub, trigger, place, text, short(name, place), "")
+            _outbox.post(self._hub, trigger, place, text, short(name, place), owner)
         return bool(places)
 
     def reaches(self, identity: str) -> bool:
@@ -126,7 +126,7 @@ class Triggers:
             joint = together and wait.kind == "confirm"
             groups.setdefault((wait.user, wait.thread) if joint else wait.id, []).append(wait)
         for group in groups.values():
-            _decisions.put(hub, group, places, item.body.get("sender") if item else None)
+            _questions.put(hub, group, places, item.body.get("sender") if item else None)
         return bool(places)
 
     def decide(self, waits: Sequence[Waiting], decision: str, *, operator: str) -> Reply:

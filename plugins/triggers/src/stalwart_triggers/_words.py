@@ -29,6 +29,14 @@ _WORDS = {
     ),
     "settled": ("That was already decided, or has expired.", "Isso já foi decidido, ou expirou."),
     "not_yours": ("That is not yours to decide.", "Essa decisão não cabe a você."),
+    "in_private": (
+        "The answer is confidential, so I have sent it to you privately.",
+        "A resposta é confidencial, por isso a enviei a você em particular.",
+    ),
+    "withheld": (
+        "The answer is confidential, and cannot be shown here.",
+        "A resposta é confidencial, e não pode ser mostrada aqui.",
+    ),
     "send": ("Send", "Enviar"),
     "thanks": ("Thank you. We have received it.", "Obrigado. Recebemos o seu envio."),
     "optional": ("optional", "opcional"),

@@ -46,7 +46,8 @@ class AddedPages:
         if page.act is None:
             raise Refusal(404, "not_found", "this page has no actions")
         told = page.act(fields["action"], fields.get("key", ""), operator)
-        return {"told": _said(told or "", language)}
+        note = told if isinstance(told, Note) else Note(told or "", "good")
+        return {"told": _said(note.text, language), "tone": note.tone}
 
 
 def _count(page: Page) -> int:

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from itertools import islice
 from typing import Any
 
 from stalwart_agents import Agent, Waiting
+from stalwart_agents.plugin import as_text
 
 from .. import _shown
+
+_FIELDS, _WIDTH = 20, 200
 
 
 def inbox(agent: Agent, operator: str) -> dict[str, Any]:
@@ -45,9 +49,23 @@ def _asked(agent: Agent, call: Waiting) -> dict[str, Any]:
     undone = own and made.get(own.undoes or "")
     return {
         "asked": first and first.text,
+        "arrived": _arrived(agent, call) if first and first.role == "instruction" else [],
         "at": first and first.at,
         "undoes": undone and undone.tool,
     }
+
+
+def _arrived(agent: Agent, call: Waiting) -> list[str]:
+    """The start of each field of the run's payload. Its timeline has more."""
+    turns = (e.data for e in agent.events(call.user, thread=call.thread) if e.kind == "turn")
+    payload = next((turn.get("payload") for turn in turns if turn["run"] == call.run), None)
+    fields = payload if isinstance(payload, dict) else {"": payload}
+    lines = (
+        " ".join(f"{name}{': ' * bool(name)}{as_text(value)}".split())
+        for name, value in fields.items()
+        if value not in (None, "", [], {})
+    )
+    return [line[:_WIDTH] + "…" * (len(line) > _WIDTH) for line in islice(lines, _FIELDS)]
 
 
 def _barred(agent: Agent, call: Waiting, operator: str) -> str | None:

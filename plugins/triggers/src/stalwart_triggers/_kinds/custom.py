@@ -21,12 +21,14 @@ def hear(port: Port, id: str, message: dict[str, Any], app: str | None = None) -
     words = [message[key] for key in ("text", "choice") if key in message]
     if not all(type(name) in (str, int) for name in (user, thread)) or user == "":
         raise Rejected("'user' is needed; it and 'thread' are text or whole numbers")
+    if not isinstance(shared := message.get("shared", False), bool):
+        raise Rejected("'shared' must be true or false")
     if len(words) != 1 or not isinstance(words[0], str):
         raise Rejected("give one of 'text' and 'choice', as text")
     place = {"user": str(user), "thread": str(thread)} | ({"app": app} if app else {})
     sender, id = (f"{app}:{user}", f"{app}:{id}") if app else (str(user), id)
     new = port.accept(
-        Said(id, sender, words[0], place, str(thread))
+        Said(id, sender, words[0], place, str(thread), shared)
         if "text" in message
         else Pressed(id, sender, words[0], place)
     )

@@ -1,10 +1,13 @@
 // A page that a plugin adds.
 
-import { h } from "../shared/dom.js";
+import { exact, h } from "../shared/dom.js";
 import { get, post } from "../shared/http.js";
 import { language, t, time } from "../shared/language.js";
 import { button, notice } from "../shared/parts.js";
 import { header, panel, sure, table } from "./blocks.js";
+
+// A longer text would take the room of the other columns, and break their words.
+const SHORT = 24;
 
 export async function added(view) {
   const { page } = view.query;
@@ -14,7 +17,7 @@ export async function added(view) {
       if (confirm && !(await sure(confirm, t("confirm")))) return;
       node.disabled = true;
       await post("api/act", { page, action, key, language }).then(
-        ({ told }) => view.tell(told || t("status.done"), "good"),
+        ({ told, tone }) => view.tell(told || t("status.done"), tone),
         (error) => view.tell(error.message, "bad"),
       );
       node.disabled = false;
@@ -24,7 +27,8 @@ export async function added(view) {
 
   function cell({ text, time: at, buttons }) {
     if (buttons) return buttons.length > 0 && h("div.actions", buttons.map(control));
-    return at ? time(at) : h("span.lines", text);
+    if (at) return time(at);
+    return text && h(`span.lines.${text.length > SHORT ? "long" : "short"}`, exact(text));
   }
 
   const makers = {

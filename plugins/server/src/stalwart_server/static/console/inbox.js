@@ -1,5 +1,5 @@
 import { card } from "../shared/card.js";
-import { h } from "../shared/dom.js";
+import { exact, h } from "../shared/dom.js";
 import { get, post } from "../shared/http.js";
 import { icon } from "../shared/icons.js";
 import { relative, t, time } from "../shared/language.js";
@@ -37,6 +37,12 @@ function waiting(call, view) {
   const about = h(
     "div.about",
     call.asked && h("blockquote", { dir: "auto" }, call.asked),
+    call.arrived.length > 0 &&
+      h(
+        "details.arrived",
+        h("summary", t("inbox.arrived")),
+        h("p.lines", exact(call.arrived.join("\n"))),
+      ),
     h(
       "p.meta",
       person(call.user),

@@ -31,6 +31,7 @@ learn({
     "Approvals and outcomes that need a person.",
     "Aprovações e resultados que precisam de uma pessoa.",
   ],
+  "inbox.arrived": ["What arrived", "O que chegou"],
   "inbox.empty": ["Nothing needs an operator", "Nada precisa de um operador"],
   "inbox.emptyLead": [
     "Approvals and unknown outcomes appear here as they arrive.",
