@@ -7,6 +7,7 @@ import urllib.error
 import pytest
 
 from stalwart_agents import (
+    Call,
     DecisionRefused,
     OutcomeUnknown,
     StateConflict,
@@ -14,7 +15,7 @@ from stalwart_agents import (
     ToolSaid,
     ToolUnavailable,
 )
-from stalwart_agents.testing import StubTool
+from stalwart_agents.testing import ScriptedModel, StubTool
 from support.servers import until
 from support.shop import (
     CHARGE,
@@ -214,3 +215,14 @@ def test_a_tool_with_no_function_says_so(shop):
     with pytest.raises(ToolUnavailable, match="'empty' has no function") as raised:
         shop.desk(tools=[Tool("empty", writes=True)]).call("empty", user="ana")
     assert raised.value.reply.status == "failed"
+
+
+def test_a_source_that_cannot_run_its_tool_says_so_after_the_undo(shop):
+    def absent():
+        raise ToolUnavailable("install Node")
+
+    model = ScriptedModel(Call("charge_card", MONEY), Call("absent"), "Finished.")
+    desk = shop.desk(tools=[*shop.tools, Tool("absent", function=absent)], rules=FREE, model=model)
+    with pytest.raises(ToolUnavailable, match="'absent' cannot be run: install Node") as raised:
+        desk.chat("go", user="ana")
+    assert [call.status for call in raised.value.reply.calls] == ["undone", "failed", "done"]

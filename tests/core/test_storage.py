@@ -117,6 +117,20 @@ def test_an_altered_journal_runs_nothing(shop, file):
     assert not all(event.intact for event in shop.desk().events("ana"))
 
 
+def test_an_altered_thread_hides_no_other(shop, file):
+    for user in ("ana", "bo"):
+        shop.desk().chat(steps(CHARGE), user=user)
+    shop.desk().chat(steps(GET), user="cy")
+    edit(file, "UPDATE stalwart_events SET body = replace(body, '40', '99') WHERE thread = 1")
+    desk = shop.desk()
+    assert ([wait.user for wait in desk.pending_all()], desk.left_all()) == (["bo"], [])
+    ((address, why),) = desk.damaged().items()
+    assert (address.user, "altered" in why) == ("ana", True)
+    with pytest.raises(StorageError, match=r"1 thread\(s\) were left whole"):
+        desk.prune(0)
+    assert [event.kind for event in desk.events("cy")] == ["snapshot"]
+
+
 def test_forget_leaves_no_bytes(shop, file):
     desk = shop.desk()
     desk.chat("my passport is ZX-90817", user="ana")

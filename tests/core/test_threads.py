@@ -200,3 +200,12 @@ def test_an_interrupt_does_not_keep_a_failed_run_from_being_undone(stored_shop):
     with busy(stored_shop, desk, steps(CHARGE, GET)) as (send, turns):
         send("hello")
     assert (turns[0].result().status, turns[0].result().calls[0].status) == ("failed", "undone")
+
+
+@pytest.mark.parametrize("never", ["off", "Off", False, 0])
+def test_an_idle_reset_can_be_switched_off(shop, never):
+    desk = shop.desk(settings={"idle_reset_seconds": never})
+    for _ in range(2):
+        desk.call("get_order", {"order_id": "1"}, user="ana")
+        shop.clock.advance(10**6)
+    assert len({entry.run for entry in desk.history("ana")}) == 2

@@ -8,6 +8,7 @@ from urllib.parse import parse_qsl
 
 import pytest
 
+from stalwart_agents import ToolUnavailable
 from stalwart_agents.testing import SourceContract
 from support.servers import free_port
 
@@ -317,5 +318,6 @@ def test_a_header_takes_the_turns_secret_before_the_environments(api, service, m
     sent = [request.headers["X-Token"] for request in service.requests]
     assert sent == ["Token own-${CRM}-token", "Token shared-token"]
     assert "own-" not in own.result["echo"]
-    assert send(desk, secrets={"CRM": "a\r\nX-Other: b"}).status == "failed"
+    with pytest.raises(ToolUnavailable, match="X-Token is not printable"):
+        send(desk, secrets={"CRM": "a\r\nX-Other: b"})
     assert len(service.requests) == 2

@@ -3,6 +3,7 @@
 import contextlib
 import re
 import signal
+import sqlite3
 import threading
 from decimal import Decimal
 from pathlib import Path
@@ -254,6 +255,19 @@ def test_a_message_that_did_not_arrive_is_kept_and_sent_once(tab, site, shop):
     page.keyboard.press("Enter")
     expect(page.get_by_role("alert")).to_contain_text("too long")
     expect(page.get_by_role("textbox")).to_have_value("x" * 200)
+
+
+def test_the_inbox_names_a_damaged_thread_beside_the_rest(tab, site, shop, tmp_path):
+    storage = f"sqlite:///{tmp_path}/own.db"
+    with shop.desk(clock=None, storage=storage) as desk:
+        for user in ("ana", "bo"):
+            desk.chat(steps(CHARGE), user=user)
+    with contextlib.closing(sqlite3.connect(tmp_path / "own.db")) as database, database:
+        database.execute("UPDATE stalwart_events SET hash = 'x' WHERE thread = 1")
+    page = tab()
+    sign_in(page, site(storage=storage), "olga", OPERATOR_TOKEN)
+    expect(page.get_by_role("row").filter(has_text="ana")).to_contain_text("journal was altered")
+    expect(page.get_by_role("button", name="Approve")).to_have_count(1)
 
 
 def test_sources_citations_and_thumbs(tab, site):

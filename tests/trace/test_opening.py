@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 import stalwart_gateway
-from stalwart_agents import Agent
+from stalwart_agents import Agent, UsageError
 from stalwart_agents.cli import main
 from support.mcp_servers import Till
 
@@ -27,6 +27,20 @@ def test_a_journal_is_read_while_its_server_is_down(tmp_path, agents, sources, m
         agent.call("get_order", {"order": "1"}, user="desk")
     shown = show(file)
     assert (shown.exit_code, "get_order: done" in shown.output) == (0, True), shown.output
+
+
+def test_an_operator_lists_and_forgets_while_the_server_is_down(tmp_path):
+    till, file = Till(tmp_path), tmp_path / "own.yaml"
+    rules = [{"tool": "get_order", "effect": "confirm"}]
+    keys = {"agents": {"desk": {"tools": ["*"]}}, "tools": [{"mcp": till.url}], "rules": rules}
+    file.write_text(json.dumps({**keys, "storage": "sqlite:///runs.db"}))
+    with till.over_http(), Agent.from_file(file) as agent:
+        (wait,) = agent.call("get_order", {"order": "1"}, user="desk").waiting
+    with Agent.from_file(file, fetch=False) as agent, pytest.raises(UsageError, match="fetch="):
+        agent.confirm("desk", "approve")
+    assert wait.id in CliRunner().invoke(main, ["pending", str(file)]).output
+    forgotten = CliRunner().invoke(main, ["forget", str(file), "--user", "desk"])
+    assert forgotten.output == "Deleted 1 thread(s) of desk.\n"
 
 
 def test_a_fault_in_the_file_is_still_told(tmp_path):

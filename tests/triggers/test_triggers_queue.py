@@ -152,8 +152,14 @@ def test_a_run_that_failed_is_started_again_only_by_an_operator(shop, clerk):
     (failure,) = triggers.failures()
     assert (failure.ended, shop.charge.calls, shop.refund.calls) == (True, [MONEY], [MONEY])
     shop.get.will("found")
-    triggers.retry(failure.key)
+    triggers.retry(failure.key, operator="olga")
     triggers.drain()
+    turns = [
+        event.data["context"].get("retried_by")
+        for event in triggers.agent.events(failure.user, thread=failure.thread)
+        if event.kind == "turn"
+    ]
+    assert turns == [None, "olga"]
     assert (triggers.failures(), len(shop.charge.calls), len(shop.refund.calls)) == ([], 2, 1)
 
 

@@ -49,6 +49,7 @@ class Agent:
     """
 
     _is_agent = True
+    _fetched = True
     name = "agent"
 
     def __init__(self, name: str | None = None, *, clock: Clock | Any = None, **keys: Any) -> None:
@@ -73,15 +74,19 @@ class Agent:
         agent: str | None = None,
         environment: str | None = None,
         clock: Clock | Any = None,
+        fetch: bool = True,
         **overrides: Any,
     ) -> Self:
         """From an agent file, a project folder or a package. Any key may be given as an override.
 
-        A project with an `agent.py` gives an instance of its own class.
+        A project with an `agent.py` gives an instance of its own class. Without `fetch`, no
+        source is connected to, so the journal can be read while a server is down; such an agent
+        runs no tool.
         """
         read_dotenv(Path(path))
-        file, instance = read(Path(path), True, agent, environment, overrides)
+        file, instance = read(Path(path), fetch, agent, environment, overrides)
         made: Self = instance or cls(file.catalogue.first)
+        made._fetched = fetch
         del made._spelling  # its keys are the file's, so no other agent can take them in
         made.name, made._resolved = file.catalogue.first, Engine(file, clock or made._clock, made)
         return made
@@ -135,6 +140,8 @@ class Agent:
 
     def _ready(self) -> Engine:
         """The engine for anything that may run a tool."""
+        if not self._fetched:  # a waiting call of an unlisted tool would be refused for good
+            raise UsageError("an agent that was opened with fetch=False runs nothing")
         self.refresh()
         engine = self._engine
         engine.get_ready()
@@ -397,19 +404,16 @@ class Agent:
         return upkeep.pending(self._engine, Address.checked(user, thread))
 
     def pending_all(self) -> list[Waiting]:
-        """Everyone's waiting calls."""
-        heads = self._engine.store.heads(attention=True)
-        return [waiting for head in heads for waiting in upkeep.pending(self._engine, head.address)]
+        """Everyone's waiting calls, but for those in `damaged()` threads."""
+        return upkeep.survey(self._engine, upkeep.pending)[0]
 
     def left_all(self) -> list[tuple[Address, str, CallResult]]:
         """The writes that rollbacks left, each with its thread and its run."""
-        found = []
-        for head in self._engine.store.heads(attention=True):
-            with upkeep.peek(self._engine, head.address) as (state, _):
-                found += [
-                    (head.address, call.run.id, views.result(call)) for call in state.left.values()
-                ]
-        return found
+        return upkeep.survey(self._engine, upkeep.left)[0]
+
+    def damaged(self) -> dict[Address, str]:
+        """The threads with unfinished work whose journal cannot be read, each with why."""
+        return upkeep.survey(self._engine, upkeep.left)[1]
 
     def history(self, user: str, *, thread: str = "main") -> list[Entry]:
         with upkeep.peek(self._engine, Address.checked(user, thread)) as (state, dead):

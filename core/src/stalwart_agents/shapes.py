@@ -166,6 +166,8 @@ class Reader:
                 )
             if is_null(value) and type(None) in inner:
                 return None
+            if Literal[False] in inner and BOOLEANS.get(str(value).lower()) is False:
+                return False  # `off`
             return self._read(inner[0], value, what, place)
         if origin is tuple:
             return self._items(inner[0], value, what, place)

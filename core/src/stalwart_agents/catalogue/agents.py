@@ -61,7 +61,7 @@ class Limits:
 class Settings:
     language: Language | None = field(default=None, eq=False)
     timezone: str = "UTC"
-    idle_reset_seconds: Seconds | None = None
+    idle_reset_seconds: Seconds | Literal[False] | None = None
     taint_policy: Literal["confirm", "refuse"] = "confirm"
     confirmation_ttl_seconds: Seconds = Seconds(86400)
     model_reads: PersonalData = "personal"

@@ -23,7 +23,7 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 operator = click.option("--operator", help="Act as this operator.")
 
 
-def with_agent(command: Callable[..., None]) -> Callable[..., None]:
+def with_agent(command: Callable[..., None], fetch: bool = True) -> Callable[..., None]:
     """Adds FILE and its options, and passes the agent as `desk`."""
 
     @click.argument("file", type=click.Path(path_type=Path))
@@ -31,10 +31,14 @@ def with_agent(command: Callable[..., None]) -> Callable[..., None]:
     @click.option("--environment", help="The environment. Default: STALWART_ENV, or development.")
     @functools.wraps(command)
     def run(file: Path, agent: str | None, environment: str | None, **given: Any) -> None:
-        with Agent.from_file(file, agent=agent, environment=environment) as desk:
+        with Agent.from_file(file, agent=agent, environment=environment, fetch=fetch) as desk:
             command(desk=desk, **given)
 
     return run
+
+
+#: For a command that needs no tool, and so works while a tool's server is down.
+with_journal = functools.partial(with_agent, fetch=False)
 
 
 def with_address(command: Callable[..., None]) -> Callable[..., None]:

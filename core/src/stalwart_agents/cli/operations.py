@@ -7,15 +7,17 @@ import json
 import click
 
 from ..agent import Agent
+from ..errors import StorageError
 from ..journal import Address
 from ..plugin import Registry, echo
 from ..plugin.registry import KINDS
+from ..types import CallResult, Waiting
 from ..values import to_json
 from . import common
 
 
 @click.command()
-@common.with_agent
+@common.with_journal
 @click.option("--user", help="Only this user's.")
 @common.as_json
 def pending(desk: Agent, user: str | None, as_json: bool) -> None:
@@ -28,13 +30,22 @@ def pending(desk: Agent, user: str | None, as_json: bool) -> None:
         for address, run, call in desk.left_all()
         if user in (None, address.user)
     ]
+    damaged = [why for address, why in desk.damaged().items() if user in (None, address.user)]
     if as_json:
         others = [
             {**call.to_dict(), "kind": "left", **address._asdict(), "run": run}
             for address, run, call in left
         ]
         click.echo(json.dumps([waiting.to_dict() for waiting in waits] + others))
-        return
+    elif waits or left or damaged:
+        _list(waits, left)
+    else:
+        echo("Nothing waits.")
+    if damaged:
+        raise StorageError("\n".join(damaged))
+
+
+def _list(waits: list[Waiting], left: list[tuple[Address, str, CallResult]]) -> None:
     for waiting in waits:
         until = f", until {waiting.expires_at:%Y-%m-%d %H:%M} UTC" if waiting.expires_at else ""
         echo(
@@ -47,15 +58,13 @@ def pending(desk: Agent, user: str | None, as_json: bool) -> None:
             f"{address}  {call.id}  {call.tool}  left by run {run}\n  "
             f"{to_json(call.arguments)}\n  - {call.reason}"
         )
-    if not waits and not left:
-        echo("Nothing waits.")
 
 
 @click.command()
 @common.with_agent
 @click.option("--thread", help="USER or USER/THREAD; with --user, the thread's name.")
 @click.option("--user", help="Whose thread it is.")
-@click.option("--run", help="The run to undo. Default: the last that wrote.")
+@click.option("--run", help="The id of the run to undo. Default: the last that wrote.")
 @common.operator
 @common.as_json
 def rollback(
@@ -89,7 +98,7 @@ def recover(desk: Agent) -> None:
 
 
 @click.command()
-@common.with_agent
+@common.with_journal
 @click.option("--user", required=True, help="Whose threads to delete.")
 def forget(desk: Agent, user: str) -> None:
     """Delete all of a user's threads."""

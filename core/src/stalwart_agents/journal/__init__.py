@@ -1,6 +1,6 @@
 """Events, their fold, and where they are kept. SQL is imported only from `sql` and `sqlite`."""
 
-from .events import Address, Event, Row, checked_name, rechain, seal, unseal
+from .events import Address, Damaged, Event, Row, checked_name, rechain, seal, unseal
 from .fold import fold
 from .locks import Locks
 from .memory import MemoryStore
@@ -28,6 +28,7 @@ __all__ = [
     "Changes",
     "Commit",
     "Contended",
+    "Damaged",
     "Event",
     "Frame",
     "Head",

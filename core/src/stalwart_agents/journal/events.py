@@ -15,6 +15,10 @@ from ..values import decode, encode
 FORMAT = 1
 
 
+class Damaged(StorageError):
+    """One thread cannot be read, though its store works."""
+
+
 class Address(NamedTuple):
     user: str
     thread: str = "main"
@@ -100,9 +104,7 @@ def unseal(address: Address, rows: Iterable[Row], previous: str = "") -> Iterato
         except (ValueError, KeyError, TypeError, AttributeError):
             kind, time, data, intact = "unreadable", 0.0, {}, False
         if intact and data.pop("v", FORMAT) > FORMAT:
-            raise StorageError(
-                f"the thread {address} was written by a newer release: upgrade Stalwart"
-            )
+            raise Damaged(f"the thread {address} was written by a newer release: upgrade Stalwart")
         yield Event(address, seq, kind, time, data, link, previous, intact)
         previous = link
 

@@ -6,11 +6,10 @@ from collections.abc import Callable, Iterable
 from decimal import Decimal
 from typing import Any
 
-from ..errors import StorageError
 from ..types import Call, Plan, Usage
 from ..values import EXACT, to_json
 from . import snapshot, views
-from .events import Event
+from .events import Damaged, Event
 from .records import CallRecord, Frame, Request, Run, Said, Spoken, Thread, Wait
 
 _FOLDS: dict[str, Callable[[Thread, Event, dict[str, Any]], None]] = {}
@@ -31,12 +30,12 @@ _AFRESH = (
 def fold(thread: Thread, events: Iterable[Event]) -> Thread:
     for event in events:
         if not event.intact:
-            raise StorageError(
+            raise Damaged(
                 f"event {event.seq} of the thread {thread.address} does not match its hash: the "
                 "journal was altered. Restore it from a backup; `stalwart trace show` prints it."
             )
         if event.kind not in _FOLDS:
-            raise StorageError(
+            raise Damaged(
                 f"the thread {thread.address} has an event from a newer release: upgrade Stalwart"
             )
         _FOLDS[event.kind](thread, event, event.data)

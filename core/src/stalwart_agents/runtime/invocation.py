@@ -16,7 +16,7 @@ from attrs import frozen
 
 from .. import workers
 from ..catalogue import Tool
-from ..errors import OutcomeUnknown, ToolSaid
+from ..errors import OutcomeUnknown, ToolSaid, ToolUnavailable
 from ..types import Call, Context, is_context
 from ..values import plain, scrubbed
 from .engine import Engine
@@ -50,6 +50,8 @@ class Ending:
     said: str | None = None
     #: The whole traceback, for the log and the journal.
     error: str | None = None
+    #: Why nothing could run it, which its caller must hear.
+    unavailable: str | None = None
 
 
 def start(
@@ -140,7 +142,8 @@ def _raised(tool: Tool, error: BaseException, secrets: Collection[str]) -> Endin
         return Ending(how, said=scrubbed(plain(str(error)), secrets))
     text = scrubbed(plain("".join(traceback.format_exception(error))), secrets)
     _log.error("the tool %s raised:\n%s", tool.name, text)
-    return Ending(how, error=text)
+    missing = scrubbed(plain(str(error)), secrets) if isinstance(error, ToolUnavailable) else None
+    return Ending(how, error=text, unavailable=missing)
 
 
 def _in_doubt(error: BaseException) -> bool:

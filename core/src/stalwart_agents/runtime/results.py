@@ -8,6 +8,7 @@ from typing import Any
 
 from ..catalogue import BUILT_IN, Condition, Layer, Tool, Undecided
 from ..catalogue.words import PERSONAL_DATA, Filter, StoreUse
+from ..errors import ToolUnavailable
 from ..journal import CallRecord, KeyState, Share
 from ..policy import Scope, entitled, marks_on
 from ..types import Call, say
@@ -34,6 +35,9 @@ def record(session: Session, call: CallRecord, ending: Ending) -> None:
                 error=ending.error,
                 outside=outside and bool(ending.said),
             )
+            if ending.unavailable:
+                cause = f"the tool '{call.tool}' cannot be run: {ending.unavailable}"
+                session.errors.setdefault(call.run.id, ToolUnavailable(cause))
         return
     try:
         result = _kept(session, call, tool, ending)

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import contextlib
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import TypeVar
 
-from ..errors import StalwartError, StateConflict
+from ..errors import StalwartError, StateConflict, StorageError
 from ..journal import (
     Address,
     CallRecord,
     Changes,
     Commit,
+    Damaged,
     Head,
     Thread,
     fold,
@@ -21,10 +23,12 @@ from ..journal import (
     unseal,
     views,
 )
-from ..types import Reply, Waiting
+from ..types import CallResult, Reply, Waiting
 from . import turns
 from .engine import Engine
 from .session import lock_name, lock_thread, opened
+
+T = TypeVar("T")
 
 _log = logging.getLogger("stalwart")
 
@@ -57,6 +61,24 @@ def pending(engine: Engine, address: Address) -> list[Waiting]:
         ]
 
 
+def left(engine: Engine, address: Address) -> list[tuple[Address, str, CallResult]]:
+    with peek(engine, address) as (thread, _):
+        return [(address, call.run.id, views.result(call)) for call in thread.left.values()]
+
+
+def survey(
+    engine: Engine, look: Callable[[Engine, Address], list[T]]
+) -> tuple[list[T], dict[Address, str]]:
+    """What is in the threads that need attention; and why any of them cannot be read."""
+    found, damaged = list[T](), {}
+    for head in engine.store.heads(attention=True):
+        try:
+            found += look(engine, head.address)
+        except Damaged as error:
+            damaged[head.address] = str(error)
+    return found, damaged
+
+
 def recover_all(engine: Engine) -> list[Reply]:
     """A thread that a live worker holds is passed over; one that fails stops no other."""
     store, replies = engine.store, []
@@ -86,9 +108,8 @@ def forget(engine: Engine, user: str, thread: str | None) -> int:
                 f"{call.tool} is running or unknown in the thread {state.address}: settle it first"
             )
 
-    for (
-        address
-    ) in addresses:  # before any lock, so that a running write is refused and not waited for
+    # Before any lock, so that a running write is refused and not waited for.
+    for address in addresses:
         refuse_if_in_doubt(engine.borrow(address))
     with contextlib.ExitStack() as stack:
         for address in addresses:
@@ -104,13 +125,19 @@ def forget(engine: Engine, user: str, thread: str | None) -> int:
 
 def prune(engine: Engine, older_than: float) -> int:
     """The number of events that snapshots replaced. A busy thread is left for the next time."""
-    removed, cutoff = 0, engine.time() - older_than
+    removed, cutoff, faults = 0, engine.time() - older_than, []
     for head in engine.store.heads():
         if lock := lock_thread(engine, head.address, wait=0):
             try:
                 removed += _prune_thread(engine, head.address, cutoff)
+            except Damaged as error:
+                faults.append(error)
             finally:
                 lock.release()
+    if faults:
+        raise StorageError(
+            f"{len(faults)} thread(s) were left whole, and the rest pruned: {faults[0]}"
+        )
     return removed
 
 

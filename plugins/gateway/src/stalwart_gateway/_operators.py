@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 
-from stalwart_agents import StateConflict, UsageError
+from stalwart_agents import StateConflict, StorageError, UsageError
 from stalwart_agents.plugin import echo
 
 from ._file import Gateway
@@ -20,15 +20,16 @@ def _need_storage(gateway: Gateway) -> None:
 
 def pending(gateway: Gateway, as_json: bool) -> None:
     _need_storage(gateway)
-    waits = gateway.agent.pending_all()
+    waits, damaged = gateway.agent.pending_all(), gateway.agent.damaged()
     if as_json:
         echo(json.dumps([wait.to_dict() for wait in waits]))
-        return
-    for wait in waits:
+    for wait in () if as_json else waits:
         echo(f"{wait.id}  {wait.user}  {one_line(wait.wording)}  (for {wait.by})")
         for line in [*details(wait), f"decide: {', '.join(wait.decisions)}"]:
             echo(f"  {line}")
-    if not waits:
+    if damaged:
+        raise StorageError("\n".join(damaged.values()))
+    if not waits and not as_json:
         echo("Nothing waits.")
 
 

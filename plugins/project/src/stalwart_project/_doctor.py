@@ -92,8 +92,8 @@ def _agent(agent: Agent, name: str) -> Iterator[Check]:
             yield Check("ok", variable, "it is set")
         else:
             remedy = (
-                f"Set it, or add it to {file.home / '.env'}, unless each turn brings it in "
-                f"'secrets'."
+                f"Set it, or add it to {file.home / '.env'}. Only a tool source's credential may "
+                f"come with each turn instead, in 'secrets'."
             )
             yield Check("FAILED", variable, f"it is not set. {remedy}")
     for subject, found in agent.checkup():

@@ -32,10 +32,12 @@ def project(template: str | None, folder: Path) -> str:
     name = folder.resolve().name
     _write(folder, ["every-project", *_PROJECTS[template or "minimal"]], {"NAME": name})
     path = shlex.quote(str(folder))
-    return (
-        f"Created {folder}. Next:\n  stalwart chat {path}\n  stalwart test {path}\n  stalwart "
-        f"serve {path}"
-    )
+    steps = [f"{command} {path}" for command in ("chat", "test", "serve")]
+    if template == "slack":
+        steps += [
+            f"{command} {path} --environment slack" for command in ("slack-manifest", "serve")
+        ]
+    return "\n  stalwart ".join([f"Created {folder}. Next:", *steps])
 
 
 def plugin(given: str, folder: Path) -> str:

@@ -75,7 +75,8 @@ def _keys(shape: Any) -> dict[str, Any]:
 def _schema(shape: Any) -> dict[str, Any]:
     origin, inner = typing.get_origin(shape), typing.get_args(shape)
     if origin in (typing.Union, types.UnionType):
-        return {"anyOf": [_schema(inner[0]), {"type": "null"}]}
+        off = [{"enum": [False, "off", "no"]}] * (Literal[False] in inner)
+        return {"anyOf": [_schema(inner[0]), *off, {"type": "null"}]}
     if origin is tuple:  # a list of one needs no brackets
         return {"anyOf": [{"type": "array", "items": _schema(inner[0])}, _schema(inner[0])]}
     if origin in (dict, Mapping):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
@@ -12,6 +13,7 @@ from stalwart_server import Button, Note, Page, Table
 from ._hub import Hub
 from ._triggers import Failure
 
+_log = logging.getLogger("stalwart")
 _SHOWN, _LOOKED_AT = 200, 2000
 
 
@@ -48,11 +50,12 @@ def page(agent: Agent) -> Page:
 
     def act(action: str, key: str, operator: str) -> dict[str, str]:
         if action == "retry":
-            hub.face.retry(key)
+            hub.face.retry(key, operator=operator)
             return _both("Queued again.", "De volta à fila.")
         if action != "dismiss":
             raise UsageError("the action must be retry or dismiss")
         hub.face.dismiss(key)
+        _log.warning("%s dismissed the failure %s", operator, key)
         return _both("Dropped.", "Descartado.")
 
     return Page("triggers", _both("Triggers", "Gatilhos"), lambda *_: _view(hub), act, count)

@@ -81,6 +81,9 @@ def _start(hub: Hub, item: Item, handler: Handler) -> Reply:
     plan = handler.begin(as_work(item))
     if isinstance(plan, Hold):
         raise Held(max(plan.until.timestamp() - hub.items.now(), 1))
+    context = {**plan.context, "trigger": item.trigger, "arrival": item.key}
+    if operator := item.body.get("retried_by"):
+        context["retried_by"] = operator
     try:
         return hub.agent.start(
             plan.instruction,
@@ -90,7 +93,7 @@ def _start(hub: Hub, item: Item, handler: Handler) -> Reply:
             marks=None if item.body["outside"] else (),
             rung=plan.rung,
             agent=plan.agent,
-            context={**plan.context, "trigger": item.trigger, "arrival": item.key},
+            context=context,
             id=f"{item.key}.{item.round}",
         )
     except UsageError as error:

@@ -85,9 +85,6 @@ class Triggers:
             _outbox.post(self._hub, trigger, place, text, short(name, place), owner)
         return bool(places)
 
-    def reaches(self, identity: str) -> bool:
-        return bool(self._places(identity))
-
     def answer(self, work: Work, text: str) -> bool:
         """Queue text for the channel that the work came from. False if it came from none."""
         if way := self.way_back(work):
@@ -157,12 +154,15 @@ class Triggers:
                 hub.failures.delete(record.key)
         return found
 
-    def retry(self, key: str) -> None:
-        """Queue a failure again. Its run is resumed; or, if that has ended, another is started."""
+    def retry(self, key: str, *, operator: str | None = None) -> None:
+        """Queue a failure again. Its run is resumed; or, if that has ended, another is started.
+
+        A new run has the `operator` in its context, as `retried_by`.
+        """
         record, item = self._failed(key)
         if item.body.pop("ended", False):
             item.round, item.run, item.told = item.round + 1, "", ""
-            item.lane = short(item.user, item.thread)
+            item.lane, item.body["retried_by"] = short(item.user, item.thread), operator
         listing = item.listing
         if not self._hub.items.requeue(record, item):
             raise StateConflict("somebody else has dealt with that failure")

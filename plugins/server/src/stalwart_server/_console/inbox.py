@@ -34,6 +34,7 @@ def inbox(agent: Agent, operator: str) -> dict[str, Any]:
             }
             for address, run, call in agent.left_all()
         ],
+        "damaged": [{**address._asdict(), "why": why} for address, why in agent.damaged().items()],
     }
 
 

@@ -138,7 +138,8 @@ class Console:
         return answer({"success": True})
 
     def _menu(self, operator: str, fields: Given) -> Given:
-        count = len(self._agent.pending_all()) + len(self._agent.left_all())
+        agent = self._agent
+        count = len(agent.pending_all()) + len(agent.left_all()) + len(agent.damaged())
         return {"inbox": count, "pages": self._added.menu(fields.get("language", "en"))}
 
     def _decide(self, operator: str, fields: Given) -> Given:

@@ -66,6 +66,11 @@ function leftBehind(left) {
   return panel(t("inbox.left"), h("p.label", t("inbox.leftLead")), table(columns, left.map(row)));
 }
 
+function damaged(threads) {
+  const row = (one) => [person(one.user), one.why];
+  return panel(t("inbox.damaged"), table([t("runs.user"), t("activity.why")], threads.map(row)));
+}
+
 const clear = () =>
   h(
     "div.panel.clear",
@@ -84,9 +89,10 @@ export async function inbox(view) {
   return [
     ["head", () => header(t("inbox.title"), t("inbox.lead"))],
     view.slot,
+    found.damaged.length > 0 && [found.damaged, () => damaged(found.damaged)],
     ...ours,
     found.left.length > 0 && [found.left, () => leftBehind(found.left)],
-    !ours.length && !found.left.length && ["clear", clear],
+    !ours.length && !found.left.length && !found.damaged.length && ["clear", clear],
     theirs.length > 0 && ["theirs", () => h("h2.divider", t("inbox.users"))],
     ...theirs,
   ];

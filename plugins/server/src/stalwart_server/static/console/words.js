@@ -37,6 +37,7 @@ learn({
     "Approvals and unknown outcomes appear here as they arrive.",
     "Aprovações e resultados desconhecidos aparecem aqui assim que chegam.",
   ],
+  "inbox.damaged": ["Threads that cannot be read", "Conversas que não podem ser lidas"],
   "inbox.left": ["Left by rollbacks", "Deixados por reversões"],
   "inbox.leftLead": [
     "Each stays here until an operator rolls its run back.",
