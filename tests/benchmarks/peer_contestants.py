@@ -71,6 +71,7 @@ class Stalwart(Peer):
 
     def resume(self, conversation):
         self.agent.recover()
+        self.approve(conversation)  # as the others do; it raises, since the call no longer waits
 
     def durability(self):
         return "wal/FULL for waits, intents and writes' outcomes"
