@@ -3,7 +3,7 @@ import socket
 
 import pytest
 
-from stalwart_agents import Agent, AgentFileError
+from stalwart_agents import Agent, AgentFileError, ToolUnavailable
 from stalwart_agents.testing import SourceContract
 from support import contract_tools
 from support.servers import needs
@@ -132,4 +132,7 @@ def test_with_no_sandbox_nothing_runs(desk, monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(AgentFileError, match="bubblewrap"):
         Agent(tools=[{"code": []}]).catalogue_digest()
-    assert call(desk, "run_python", code="1").startswith("failed")
+    with pytest.raises(ToolUnavailable, match="bubblewrap") as raised:
+        call(desk, "run_python", code=f"open({str(tmp_path / 'ran')!r}, 'w')")
+    assert [made.status for made in raised.value.reply.calls] == ["failed"]
+    assert not (tmp_path / "ran").exists()
