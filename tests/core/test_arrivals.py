@@ -52,6 +52,24 @@ def test_a_payload_marks_the_run_and_only_an_operator_confirms(stored_shop):
     assert later.history("task:mail")[0].role == "instruction"
 
 
+def test_an_operator_who_sent_the_work_may_cancel_it_but_not_approve_it(stored_shop):
+    keys = {"model": ScriptedModel(CHARGE, CHARGE, "Finished."), "rules": allow("charge_card")}
+    desk, work = stored_shop.desk(**keys), {"user": "task:mail", "payload": MAIL}
+    first, second = (desk.start("Pay.", sender="ana@example.com", **work) for _ in range(2))
+    later, wait = stored_shop.desk(**keys), first.waiting[0].id
+    for edits in (None, {"amount": 1}):
+        with pytest.raises(DecisionRefused, match="another operator"):
+            later.confirm(
+                "task:mail", "approve", id=wait, arguments=edits, operator="Ana@example.com"
+            )
+    dropped = later.confirm("task:mail", "cancel_all", id=wait, operator="ana@example.com")
+    assert (dropped.status, stored_shop.charge.calls) == ("cancelled", [])
+    later.confirm("task:mail", "approve", id=second.waiting[0].id, operator="bo@example.com")
+    assert stored_shop.charge.calls == [MONEY]
+    with pytest.raises(UsageError, match="sender must be"):
+        later.start("Pay.", sender="", **work)
+
+
 @pytest.mark.parametrize(
     ("rung", "status"),
     [

@@ -7,6 +7,7 @@ import random
 import pytest
 from attrs import frozen
 
+from stalwart_agents import DecisionRefused
 from stalwart_agents.plugin import hookimpl
 from stalwart_triggers import Channel
 from stalwart_triggers._channel import parts
@@ -118,6 +119,15 @@ def test_whoever_sends_work_can_never_approve_it(room, shop, clerk):
     assert clerk.payloads == [{"from": "custom:ana", "text": PAY}]
     assert "not yours" in room.say("ana", f"approve {room.code}")[0][1]
     assert ("ana", "Finished.") in room.say("sup", f"approve {room.code}")
+
+
+def test_an_operator_cannot_approve_their_own_message_outside_the_channel(room, shop):
+    desk = room.open({"instructions": "Do it."}, operators=OPERATORS)
+    room.say("sup", PAY)
+    (wait,) = desk.pending_all()
+    with pytest.raises(DecisionRefused, match="another operator"):
+        desk.confirm(wait.user, "approve", thread=wait.thread, operator="custom:sup")
+    assert shop.charge.calls == []
 
 
 def test_a_late_a_wrong_or_an_unfit_answer_runs_nothing(room, shop):

@@ -168,6 +168,19 @@ def test_a_mailed_pdf_is_one_run_an_approval_and_a_threaded_reply(office, smtp):
     assert len(office.agent.threads()) == 1
 
 
+def test_an_operator_cannot_approve_what_they_mailed(office):
+    pay = StubTool("pay", {"amount": str}, {"paid": True}, irreversible=True)
+    office.script = lambda _, results: "Done." if results else Call("pay", {"amount": "5"})
+    desk = office.open([pay], {"operators": {"finance": ["ana@shop.example", "bo@shop.example"]}})
+    office.get(mail("Pay me.", sender="Ana <ANA@shop.example>"))
+    (wait,) = desk.pending_all()
+    with pytest.raises(DecisionRefused, match="another operator"):
+        office.triggers.decide([wait], "approve", operator="ana@shop.example")
+    assert pay.calls == []
+    office.triggers.decide([wait], "approve", operator="bo@shop.example")
+    assert pay.calls == [{"amount": "5"}]
+
+
 def test_a_conversation_is_a_thread_that_no_other_sender_can_join(office):
     office.open()
     quoting = {"References": "<1@vendor.example>"}

@@ -250,6 +250,7 @@ class Agent:
         payload: Any = None,
         marks: Iterable[str] | None = None,
         rung: str | None = None,
+        sender: str | None = None,
         agent: str | None = None,
         language: str | None = None,
         context: _Values = None,
@@ -258,10 +259,11 @@ class Agent:
     ) -> Reply:
         """A run that no person's words started, as for a trigger or a remote hand-off.
 
-        A payload is outside text unless `marks` says otherwise.
+        A payload is outside text unless `marks` says otherwise. Its `sender` can approve none of
+        its calls, even as an operator.
         """
         address, caller = Address.checked(user, thread), turns.Caller(secrets or {}, busy="queue")
-        work = instruction, payload, marks, rung, agent
+        work = instruction, payload, marks, rung, sender, agent
         return cast(
             Reply, requests.start(self._ready(), address, *work, language, context, id, caller)
         )

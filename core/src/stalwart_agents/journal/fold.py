@@ -80,11 +80,8 @@ def _turn(thread: Thread, event: Event, data: dict[str, Any]) -> None:
     if frame.reader:
         frame.transcript.append(Said("assistant", "", frame.batch))
     run = Run(data["run"], event.seq, data["language"], data.get("context", {}), [frame])
-    run.heard_in, run.payload, run.rung = (
-        data.get("heard_in"),
-        data.get("payload"),
-        data.get("rung"),
-    )
+    run.heard_in, run.payload = data.get("heard_in"), data.get("payload")
+    run.sender, run.rung = data.get("sender"), data.get("rung")
     if run.payload is not None:
         frame.transcript.append(Said("payload", to_json(run.payload)))
     thread.outside |= "outside" in data.get("marks", ())

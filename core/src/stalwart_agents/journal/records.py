@@ -191,8 +191,9 @@ class Run:
     usage: Usage = Usage()
     #: The language of its turns, where that is not the language of its replies.
     heard_in: str | None = None
-    #: For work that arrived by itself: what came with it, and the rung of its task.
+    #: For work that arrived by itself: what came with it, who sent it, and the rung of its task.
     payload: Any = None
+    sender: str | None = None
     rung: str | None = None
     hand_offs: int = 0
     escalated: bool = False

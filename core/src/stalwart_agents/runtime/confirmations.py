@@ -143,9 +143,12 @@ def _authority(
 ) -> list[str]:
     """The codes of the reasons that this person can agree to. Raises DecisionRefused."""
     wait: Any = call.wait
-    catalogue = session.catalogue
+    catalogue, sender = session.catalogue, call.run.sender
+    declines = decision in ("skip", "cancel_all")
+    if operator and sender and same_person(operator, sender) and not declines:
+        raise DecisionRefused(f"'{operator}' sent this work, so another operator must decide")
     if operator is None or same_person(operator, session.address.user):
-        if wait.by != "user" and decision not in ("skip", "cancel_all"):
+        if wait.by != "user" and not declines:
             who = "an operator" if wait.by == "operator" else f"an operator in the role '{wait.by}'"
             raise DecisionRefused(
                 f"{call.tool} waits for {who}, and not the user who asked: name them in operator="

@@ -114,6 +114,7 @@ def start(
     payload: Any,
     marks: Iterable[str] | None,
     rung: str | None,
+    sender: str | None,
     agent: str | None,
     language: str | None,
     context: Any,
@@ -133,5 +134,6 @@ def start(
     if len(to_json(kept).encode()) > most:
         raise UsageError(f"the payload is past the limit result_bytes ({most} bytes)")
     given = {"instruction": found, "payload": kept, "marks": marks or None, "rung": rung}
+    given["sender"] = None if sender is None else checked_name("sender", sender)
     turn |= {key: value for key, value in given.items() if value is not None}
     return turns.take(engine, address, turn, request, caller)

@@ -54,6 +54,8 @@ class Arrival:
     series: str | None = None
     #: Any JSON that the kind's own tools need, and no model should see.
     origin: Any = None
+    #: Who sent it, as `operators` would name them. They can approve none of its calls.
+    sender: str | None = None
 
 
 def _lowered(headers: Mapping[str, str]) -> Mapping[str, str]:

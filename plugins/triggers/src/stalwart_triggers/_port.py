@@ -73,6 +73,9 @@ class Port:
             raise Rejected(f"the payload is past the limit result_bytes ({most} bytes)", 413)
         thread = self._thread(short(arrival.id)[:20] if arrival.thread is None else arrival.thread)
         body = {"payload": payload, "outside": arrival.outside, **more}
+        sender = (arrival.sender or "").strip()
+        if sender.isprintable() and 0 < len(sender) <= 256:  # no operator has any other name
+            body["sender"] = sender
         item = Item("work", self.name, plain(arrival.id), self.user, thread, body)
         if arrival.series is not None:
             item.lane = short("series", self.name, arrival.series)
@@ -105,5 +108,5 @@ class Port:
         if declared.chats:
             body = {"text": text, "place": what.place, "shared": what.shared}
             return Item("chat", self.name, id, user, self._thread(what.conversation), body)
-        arrival = Arrival(id, {"from": user, "text": text}, f"{sender}:{what.conversation}")
-        return self._work(arrival, place=what.place, sender=user)
+        payload, thread = {"from": user, "text": text}, f"{sender}:{what.conversation}"
+        return self._work(Arrival(id, payload, thread, sender=user), place=what.place)

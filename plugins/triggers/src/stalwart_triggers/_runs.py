@@ -92,6 +92,7 @@ def _start(hub: Hub, item: Item, handler: Handler) -> Reply:
             payload=item.body["payload"],
             marks=None if item.body["outside"] else (),
             rung=plan.rung,
+            sender=item.body.get("sender"),
             agent=plan.agent,
             context=context,
             id=f"{item.key}.{item.round}",

@@ -138,8 +138,8 @@ class Email(Account, Trigger):
         # Each sender has a thread of their own, whatever ids they quote.
         thread = short(mail.sender, mail.chain[0] if mail.chain else id)[:20]
         origin = {"to": mail.sender, "subject": mail.subject, "automatic": mail.is_automatic}
-        chain = [*mail.chain[:1], *mail.chain[1:][-9:]]
-        port.accept(Arrival(id, payload, thread, origin=origin | {"chain": chain}))
+        origin["chain"] = [*mail.chain[:1], *mail.chain[1:][-9:]]
+        port.accept(Arrival(id, payload, thread, origin=origin, sender=mail.sender))
 
     def address_of(self, identity: str) -> str | None:
         return identity if self.smtp and ADDRESS.fullmatch(identity) else None
