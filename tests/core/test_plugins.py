@@ -7,7 +7,7 @@ import attrs
 import pytest
 
 from stalwart_agents import Agent, AgentFileError, HunterUnavailable, NotVerified
-from stalwart_agents.plugin import Composed, Registry, hookimpl
+from stalwart_agents.plugin import Composed, Registry, hookimpl, replace
 from stalwart_agents.testing import ScriptedModel, StubTool
 from support.shop import CHARGE, GET, MONEY, Literal, allow, statuses, steps
 
@@ -60,7 +60,7 @@ def test_a_check_that_objects_or_breaks_starts_no_tool(shop, check):
 def test_a_check_can_ask_for_more_and_never_for_less(shop):
     def loosen(call, verdict):
         call.arguments["amount"] = 1
-        return attrs.evolve(verdict, effect="allow", reasons=())
+        return replace(verdict, effect="allow", reasons=())
 
     desk = shop.desk(
         plugins=[

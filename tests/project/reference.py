@@ -5,7 +5,6 @@ import inspect
 import typing
 from pathlib import Path
 
-import attrs
 import click
 
 import stalwart_agents
@@ -24,11 +23,7 @@ def table(title, head, rows):
 
 
 def keys(shape):
-    return [
-        (field.name, field.metadata["doc"])
-        for field in attrs.fields(shape)
-        if field.name != "place"
-    ]
+    return [(key, field.doc) for key, (field, _) in fields_of(shape).items()]
 
 
 def summary(thing):

@@ -1,9 +1,8 @@
 import os
 
-import attrs
 import pytest
 
-from stalwart_agents.plugin import ModelSettings, Registry
+from stalwart_agents.plugin import ModelSettings, Registry, replace
 from support.model_apis.server import Api
 
 AMBIENT = ("AWS_", "OPENAI_", "ANTHROPIC_", "GOOGLE_", "GEMINI_", "OLLAMA_", "MISTRAL_", "CO_API")
@@ -33,7 +32,7 @@ def model_for(make_model, monkeypatch):
 
     def make(where, **changes):
         settings = where.settings if isinstance(where, Api) else ModelSettings(where)
-        made.append(make_model(attrs.evolve(settings, **{"max_retries": 0, **changes})))
+        made.append(make_model(replace(settings, **{"max_retries": 0, **changes})))
         return made[-1]
 
     yield make

@@ -2,11 +2,10 @@
 
 from decimal import Decimal
 
-import attrs
 import pytest
 
 from stalwart_agents import Call, Message, ModelUnavailable
-from stalwart_agents.plugin import ModelRequest, Offer
+from stalwart_agents.plugin import ModelRequest, Offer, replace
 from support.model_apis import blocks, chat, responses
 
 ASKED = Message("user", "Pay.")
@@ -159,7 +158,7 @@ def test_tool_choice_goes_only_with_tools(model_for):
     with chat.Chat() as server:
         model = model_for(server, parameters={"tool_choice": "required"})
         for tools in (TOOLS, ()):
-            model.answer(attrs.evolve(STREAM, tools=tools))
+            model.answer(replace(STREAM, tools=tools))
     assert [server.sent(n).get("tool_choice") for n in (0, 1)] == ["required", None]
 
 
@@ -177,7 +176,7 @@ def test_a_wait_of_over_a_minute_is_not_made(model_for):
 def test_a_stand_in_refuses_a_call_with_no_result(api, model_for):
     request = after(count=2)
     with api() as server, pytest.raises(ModelUnavailable, match="Refused"):
-        model_for(server).answer(attrs.evolve(request, messages=request.messages[:-1]))
+        model_for(server).answer(replace(request, messages=request.messages[:-1]))
 
 
 @pytest.mark.parametrize("api", [chat.Chat, chat.Mistral])

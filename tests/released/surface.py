@@ -9,7 +9,6 @@ import runpy
 import typing
 from pathlib import Path
 
-import attrs
 import click
 
 from stalwart_agents import Agent, AgentFile
@@ -24,7 +23,11 @@ FILE = Path(__file__).with_name("surface.txt")
 def signature(name, function):
     """A line for each parameter, so that an optional one can be added."""
     try:
-        given = [p for p in inspect.signature(function).parameters.values() if p.name != "self"]
+        given = [
+            p
+            for p in inspect.signature(function).parameters.values()
+            if p.name != "self" and p.name[0] != "_"
+        ]
     except (TypeError, ValueError):
         return
     named = [p for p in given if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
@@ -64,7 +67,10 @@ def names():
                 inspect.isclass(thing) and not getattr(thing, "_is_protocol", 0)
             ):
                 yield from signature(full, thing)
-            for member, value in vars(thing).items() if inspect.isclass(thing) else ():
+            inherited = dict.fromkeys(getattr(thing, "__struct_fields__", ()))
+            for member, value in (
+                (inherited | dict(vars(thing))).items() if inspect.isclass(thing) else ()
+            ):
                 if member[0] != "_":
                     yield f"{full}.{member}"
                     if inspect.isroutine(value):
@@ -77,7 +83,7 @@ def keys(shape, path):
             yield f"key {path} = {inner}"
         else:
             yield from keys(inner, path)
-    if inspect.isclass(shape) and attrs.has(shape) and not hasattr(shape, "from_text"):
+    if inspect.isclass(shape) and not hasattr(shape, "from_text"):
         for key, (_, hint) in fields_of(shape).items():
             yield f"key {path}.{key}"
             yield from keys(hint, f"{path}.{key}")

@@ -3,11 +3,10 @@
 import subprocess
 import sys
 
-import attrs
 import pytest
 
 from stalwart_agents import Agent, AgentFileError, NotVerified, load
-from stalwart_agents.plugin import AgentSpec, Remote
+from stalwart_agents.plugin import AgentSpec, Remote, replace
 from stalwart_verify import findings
 from stalwart_verify._codes import CODES
 from stalwart_verify._lints import lints
@@ -50,7 +49,7 @@ def rule(tool, effect, when=None, **more):
 def with_remote(auth):
     catalogue = desk(stub("look"), agent={"hands_off_to": ["away"]}, agents={"away": {}})
     away = AgentSpec("away", remote=Remote("https://away.example", auth))
-    return attrs.evolve(catalogue, agents={**catalogue.agents, "away": away})
+    return replace(catalogue, agents={**catalogue.agents, "away": away})
 
 
 def looped(**keys):

@@ -10,8 +10,6 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, Self, cast
 
-import attrs
-
 from .catalogue import Catalogue
 from .declare import (
     AgentFile,
@@ -36,6 +34,7 @@ from .runtime.rehearsal import Rehearsal, StandIn
 from .runtime.session import opened
 from .runtime.stepper import Stepper
 from .shapes import seconds
+from .structs import replace
 from .types import Call, CallResult, Counter, Entry, Plan, Reply, StreamEvent, Verdict, Waiting
 
 _Values = Mapping[str, Any] | None
@@ -443,7 +442,7 @@ class Agent:
         """What is used of each limit that spans threads; with `user`, of their own limits too."""
         limits = standing(self.catalogue, user, self.now())
         used = self._engine.store.counters([name for name, _ in limits])
-        return [attrs.evolve(one, used=used.get(name, one.used)) for name, one in limits]
+        return [replace(one, used=used.get(name, one.used)) for name, one in limits]
 
     def records(self, space: str) -> Records:
         """A plugin's own records, in this agent's storage."""

@@ -6,11 +6,10 @@ import difflib
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from attrs import frozen
+from .structs import Value
 
 
-@frozen
-class Place:
+class Place(Value):
     """Where something was written. `cell` stands in for the line in a spreadsheet."""
 
     file: str
@@ -22,8 +21,7 @@ class Place:
         return f"{self.file}:{within}" if within else self.file
 
 
-@frozen
-class Problem:
+class Problem(Value):
     """One fault in a declaration: its place, its cause and its remedy."""
 
     place: Place | None

@@ -1,4 +1,4 @@
-"""Reads declared data into attrs classes by their type hints, keeping every fault and its line.
+"""Reads declared data into classes by their type hints, keeping every fault and its line.
 
 A fault leaves its key at the default and reading goes on, so that one pass reports them all.
 """
@@ -16,9 +16,8 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any, Literal, NewType, TypeVar
 
-import attrs
-
 from .errors import AgentFileError, Place, Problem, suggest
+from .structs import Field, fields, has_fields
 from .values import number, plain
 
 T = TypeVar("T")
@@ -175,7 +174,7 @@ class Reader:
             return self._table(inner[1], value, what, place)
         if origin is Literal:
             return self._choice(inner, value, what, place)
-        if attrs.has(shape) and shape not in _SCALARS and not hasattr(shape, "from_text"):
+        if has_fields(shape) and shape not in _SCALARS and not hasattr(shape, "from_text"):
             return self._record(shape, value, what, place)
         return self._scalar(shape, value, what, place)
 
@@ -214,24 +213,24 @@ class Reader:
             return value
         if hasattr(shape, "short") and not isinstance(value, Mapping) and not is_null(value):
             value = {shape.short: value}
-        given, fields = self._mapping(value, what, place), fields_of(shape)
-        found: dict[str, Any] = {"place": place} if "place" in attrs.fields_dict(shape) else {}
+        given, keys = self._mapping(value, what, place), _keys_of(shape)
+        found: dict[str, Any] = {one.name: place for one in fields(shape) if one.name == "place"}
         for key, item in given.items():
             at = place_of(key, place)
-            if key not in fields:
+            if key not in keys:
                 self.report(at, *_unknown_key(shape, str(key), what))
                 continue
-            field, hint = fields[key]
+            field, hint = fields_of(shape)[key]
             try:
-                found[str(field.alias)] = self._read(
+                found[str(field.keyword)] = self._read(
                     hint, item, f"{what}.{key}" if what else key, at
                 )
             except _Unreadable:
                 continue
-        needed = {key: f for key, (f, _) in fields.items() if f.default is attrs.NOTHING}
+        needed = {key: field for key, field in keys.items() if field.required}
         for key in needed.keys() - given.keys():
             self.report(place, f"{what} needs '{key}'", f"add '{key}: ...'")
-        if any(field.alias not in found for field in needed.values()):
+        if any(field.keyword not in found for field in needed.values()):
             raise _Unreadable
         try:
             return shape(**found)
@@ -258,14 +257,22 @@ class Reader:
 
 
 @functools.cache
-def fields_of(shape: Any) -> dict[str, tuple[attrs.Attribute[Any], Any]]:
-    """An attrs class's keys, each with its field and type. The field `from_` is the key `from`."""
-    hints = typing.get_type_hints(shape)
+def _keys_of(shape: Any) -> dict[str, Field]:
     return {
-        field.name.rstrip("_"): (field, hints[field.name])
-        for field in attrs.fields(shape)
-        if field.init and field.name != "place"
+        one.name.rstrip("_"): one for one in fields(shape) if one.keyword and one.name != "place"
     }
+
+
+@functools.cache
+def fields_of(shape: Any) -> dict[str, tuple[Field, Any]]:
+    """The keys of a `Value` or of an attrs class, each with its field and type; none for another.
+
+    The field `from_` is the key `from`. A field has `name`, `required` and `doc`.
+    """
+    if not has_fields(shape):
+        return {}
+    hints = typing.get_type_hints(shape)
+    return {key: (field, hints[field.name]) for key, field in _keys_of(shape).items()}
 
 
 def _unknown_key(shape: Any, key: str, what: str) -> tuple[str, str | None]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import base64
-import dataclasses
 import enum
 import hashlib
 import json
@@ -14,7 +13,9 @@ from decimal import Context, Decimal, Inexact, InvalidOperation, Overflow
 from json.encoder import encode_basestring
 from typing import Any
 
-import attrs
+from msgspec import Struct
+
+from .structs import has_fields, members
 
 MAX_NESTING = 64
 MAX_DIGITS = 100
@@ -90,10 +91,12 @@ def _key(key: Any) -> str:
 
 def _fields(value: Any) -> Any:
     kind = type(value)
-    if dataclasses.is_dataclass(kind):
+    if hasattr(kind, "__dataclass_fields__"):
+        import dataclasses
+
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-    if attrs.has(kind):
-        return attrs.asdict(value, recurse=False)
+    if isinstance(value, Struct) or has_fields(kind):
+        return members(value)
     if hasattr(kind, "model_dump"):
         return value.model_dump()
     if isinstance(value, bytes | bytearray):

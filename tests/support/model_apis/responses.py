@@ -1,6 +1,6 @@
 """OpenAI's Responses API."""
 
-import attrs
+from stalwart_agents.plugin import replace
 
 from .chat import check_strict
 from .server import Api, check_schema, halves, need, only
@@ -11,7 +11,7 @@ class Responses(Api):
 
     def __init__(self):
         super().__init__()
-        self.settings = attrs.evolve(self.settings, parameters={"api": "responses"})
+        self.settings = replace(self.settings, parameters={"api": "responses"})
 
     def check(self, path, body):
         need(path == "/v1/responses", f"no route {path}")

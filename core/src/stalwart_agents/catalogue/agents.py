@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
+import functools
 import re
-import zoneinfo
 from collections.abc import Mapping
 from datetime import UTC, tzinfo
 from typing import Any, ClassVar, Literal
 
-from attrs import Factory, field, frozen
-
 from ..errors import Place
 from ..shapes import Count, Env, Raw, Seconds
+from ..structs import Value, field
 from .tools import Tool
 from .words import PRIVILEGES, PersonalData, Privilege
 
@@ -23,15 +22,13 @@ TASK = "task:"
 RUNGS = ("watch", "suggest", "act_and_tell", "act")
 
 
-@frozen
-class Budget:
+class Budget(Value):
     max_steps: Count | None = None
     max_tool_calls: int | None = None
     max_model_calls: int | None = None
 
 
-@frozen
-class Job:
+class Job(Value):
     title: str | None = None
     purpose: str | None = None
     serves: Literal["customers", "staff", "both"] | None = None
@@ -41,15 +38,13 @@ class Job:
     hours: str | None = None
 
 
-@frozen
-class Memory:
+class Memory(Value):
     max_messages: Count = Count(100)
     summary_model: Raw | None = None
     summary_threshold: Count | None = None
 
 
-@frozen
-class Limits:
+class Limits(Value):
     turn_bytes: Count = Count(32 * 1024)
     arguments_bytes: Count = Count(1024 * 1024)
     result_bytes: Count = Count(4 * 1024 * 1024)
@@ -57,8 +52,7 @@ class Limits:
     model_tools: Count = Count(48)
 
 
-@frozen(slots=False)
-class Settings:
+class Settings(Value, dict=True):
     language: Language | None = field(default=None, eq=False)
     timezone: str = "UTC"
     idle_reset_seconds: Seconds | Literal[False] | None = None
@@ -67,47 +61,55 @@ class Settings:
     model_reads: PersonalData = "personal"
     tool_timeout_seconds: Seconds = field(default=Seconds(60), eq=False)
     limits: Limits = Limits()
-    zone: tzinfo = field(init=False, eq=False, default=UTC)
 
-    def __attrs_post_init__(self) -> None:
+    def __post_init__(self) -> None:
         if not self.tool_timeout_seconds or not self.confirmation_ttl_seconds:
             raise ValueError("tool_timeout_seconds and confirmation_ttl_seconds must be above 0")
-        if self.timezone != "UTC":
-            try:
-                object.__setattr__(self, "zone", zoneinfo.ZoneInfo(str(self.timezone)))
-            except (KeyError, ValueError, OSError):
-                cause = f"'{self.timezone}' is no timezone; use a name such as America/Sao_Paulo"
-                raise ValueError(cause) from None
+        try:
+            _ = self.zone
+        except (KeyError, ValueError, OSError):
+            cause = f"'{self.timezone}' is no timezone; use a name such as America/Sao_Paulo"
+            raise ValueError(cause) from None
+
+    @functools.cached_property
+    def zone(self) -> tzinfo:
+        if self.timezone == "UTC":
+            return UTC
+        import zoneinfo
+
+        return zoneinfo.ZoneInfo(str(self.timezone))
 
 
-@frozen
-class StoreSpec:
+class StoreSpec(Value):
     """Something that tools retrieve from and persist to."""
 
     persistent: bool = True
     multi_tenant: bool = False
 
 
-@frozen
-class Remote:
+class Remote(Value):
     """Where an agent is served. The digest covers only whether it is authenticated."""
 
     short: ClassVar[str] = "url"
-    url: Env = field(eq=False)
+    url: Env
     #: The token of its API.
-    auth: Env | None = field(default=None, eq=False, repr=False)
-    authenticated: bool = field(init=False, default=False)
+    auth: Env | None = field(default=None, repr=False)
 
-    def __attrs_post_init__(self) -> None:
+    def __post_init__(self) -> None:
         if self.auth and not re.fullmatch(r"\$\{\w+\}", self.auth):
             raise ValueError("keep the token in the environment, and write 'auth: ${NAME}'")
         if not re.match(r"https?://[^/@\s]+(/|$)|\$\{", self.url):
             raise ValueError("url must start with https:// or http://, and hold no password")
-        object.__setattr__(self, "authenticated", bool(self.auth))
+
+    @property
+    def authenticated(self) -> bool:
+        return bool(self.auth)
+
+    def _digested(self) -> dict[str, Any]:
+        return {"authenticated": True} if self.auth else {}
 
 
-@frozen
-class TaskSpec:
+class TaskSpec(Value):
     """What the gate knows of a task. Its runs belong to the user `task:<name>`."""
 
     agent: str
@@ -116,8 +118,7 @@ class TaskSpec:
     place: Place | None = field(default=None, eq=False)
 
 
-@frozen
-class AgentSpec:
+class AgentSpec(Value):
     """One agent with every default resolved. Fields outside `==` are outside the digest too."""
 
     name: str
@@ -128,8 +129,8 @@ class AgentSpec:
     has_model: bool = False
     on_unread: str = "refuse"
     on_tool_error: Literal["stop", "model"] | None = None
-    defaults: Mapping[str, Any] = Factory(dict)
-    bound: Mapping[str, str] = Factory(dict)
+    defaults: Mapping[str, Any] = field(factory=dict)
+    bound: Mapping[str, str] = field(factory=dict)
     budget: Budget = Budget()
     remote: Remote | None = None
     #: A model's name or a function.

@@ -7,8 +7,7 @@ import functools
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any, Literal
 
-from attrs import Factory, frozen
-
+from ..structs import Value, field
 from ..values import digest
 from .agents import TASK, AgentSpec, Settings, StoreSpec, TaskSpec
 from .conditions import Condition
@@ -24,24 +23,23 @@ def matching(pattern: str, names: Collection[str]) -> list[str]:
     return [name for name in names if fnmatch.fnmatchcase(name, pattern)] if "*" in pattern else []
 
 
-@frozen(slots=False, eq=False)
-class Catalogue:
+class Catalogue(Value, dict=True, eq=False):
     #: The agent that takes each new turn.
     first: str
     agents: Mapping[str, AgentSpec]
     tools: Mapping[str, Tool]
-    rulebook: Rulebook = Factory(Rulebook)
+    rulebook: Rulebook = field(factory=Rulebook)
     #: Role -> identities. Empty: an operator is whoever the host vouches for.
-    operators: Mapping[str, tuple[str, ...]] = Factory(dict)
-    stores: Mapping[str, StoreSpec] = Factory(dict)
+    operators: Mapping[str, tuple[str, ...]] = field(factory=dict)
+    stores: Mapping[str, StoreSpec] = field(factory=dict)
     withdrawn: frozenset[str] = frozenset()
     runs: Literal["atomic", "stop"] = "atomic"
-    settings: Settings = Factory(Settings)
+    settings: Settings = field(factory=Settings)
     #: For a tool that its source withdrew while running: why.
-    withdrawn_because: Mapping[str, str] = Factory(dict)
-    tasks: Mapping[str, TaskSpec] = Factory(dict)
+    withdrawn_because: Mapping[str, str] = field(factory=dict)
+    tasks: Mapping[str, TaskSpec] = field(factory=dict)
     #: The top-level keys that plugins own, each read into its class; and those in the digest.
-    sections: Mapping[str, Any] = Factory(dict)
+    sections: Mapping[str, Any] = field(factory=dict)
     digested: frozenset[str] = frozenset()
 
     def task_of(self, user: str) -> TaskSpec | None:

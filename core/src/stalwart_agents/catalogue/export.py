@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-import attrs
-
+from ..structs import Field, fields, has_fields
 from ..values import canonical, plain
 from .conditions import Condition
 
@@ -15,10 +14,12 @@ def exported(value: Any) -> Any:
     """Places and defaults are left out, so that a new key changes no stored digest."""
     if isinstance(value, Condition):
         return value.text
-    if attrs.has(type(value)):
+    if hasattr(type(value), "_digested"):
+        return value._digested()
+    if has_fields(type(value)):
         return {
             field.name: exported(item)
-            for field in attrs.fields(type(value))
+            for field in fields(type(value))
             if field.eq and (item := getattr(value, field.name)) != _default(field)
         }
     if isinstance(value, Mapping):
@@ -30,6 +31,5 @@ def exported(value: Any) -> Any:
     return plain(value)
 
 
-def _default(field: attrs.Attribute[Any]) -> Any:
-    default: Any = field.default
-    return default.factory() if hasattr(default, "factory") else default
+def _default(field: Field) -> Any:
+    return field.factory() if field.factory else field.default

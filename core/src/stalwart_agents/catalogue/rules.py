@@ -6,9 +6,8 @@ import functools
 from collections.abc import Mapping
 from typing import Literal
 
-from attrs import Factory, field, frozen
-
 from ..errors import Place
+from ..structs import Value, field, force_setattr
 from ..values import digest
 from .conditions import Condition
 from .export import exported
@@ -17,16 +16,14 @@ from .export import exported
 BUILT_IN = frozenset({"now", "user", "context", "rung"})
 
 
-@frozen
-class Case:
+class Case(Value):
     """A message for the refusals that meet a condition."""
 
     when: Condition
     message: str
 
 
-@frozen(slots=False)
-class Rule:
+class Rule(Value, dict=True):
     #: A tool's name, or a pattern with `*`.
     tool: str
     effect: Literal["allow", "confirm", "refuse"]
@@ -39,13 +36,13 @@ class Rule:
     cases: tuple[Case, ...] = field(default=(), eq=False)
     place: Place | None = field(default=None, eq=False)
 
-    def __attrs_post_init__(self) -> None:
+    def __post_init__(self) -> None:
         if self.by and self.effect != "confirm":
             raise ValueError(f"'by' goes with the effect confirm, not {self.effect}")
         if self.despite and self.effect != "allow":
             raise ValueError(f"'despite' goes with the effect allow, not {self.effect}")
         if self.by == "user":
-            object.__setattr__(self, "by", None)
+            force_setattr(self, "by", None)
 
     @functools.cached_property
     def id(self) -> str:
@@ -53,19 +50,17 @@ class Rule:
         return digest(exported(self))[:10]
 
 
-@frozen
-class Source:
+class Source(Value):
     """One tool that gives a fact."""
 
     tool: str
     #: The fact's value, from `$result`.
     value: Condition = Condition.from_text("$result")
     #: The tool's argument -> what it must have been, from the call being checked or other facts.
-    same: Mapping[str, Condition] = Factory(dict)
+    same: Mapping[str, Condition] = field(factory=dict)
 
 
-@frozen
-class Fact:
+class Fact(Value):
     name: str
     sources: tuple[Source, ...]
     fetch: bool = False
@@ -79,9 +74,8 @@ class Fact:
         return frozenset().union(*(key.names for key in keys))
 
 
-@frozen
-class Rulebook:
+class Rulebook(Value):
     rules: tuple[Rule, ...] = ()
-    facts: Mapping[str, Fact] = Factory(dict)
+    facts: Mapping[str, Fact] = field(factory=dict)
     #: What the file holds that enforces nothing, such as a flow that names no tool.
     not_enforced: tuple[str, ...] = field(default=(), eq=False)

@@ -8,10 +8,9 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar, overload
 
-import attrs
-
 from ..errors import Place
 from ..shapes import PerArgument, Reader, place_of, untyped
+from ..structs import replace
 from ..values import digest, plain
 from .export import exported
 from .words import TOOL_WORDS, Words
@@ -72,7 +71,7 @@ class Tool:
         cleaned = dict(terms.sanitised_by)
         if terms.argument_kinds and "*" in cleaned:
             cleaned = dict.fromkeys(terms.argument_kinds, cleaned.pop("*")) | cleaned
-        terms = attrs.evolve(
+        terms = replace(
             terms,
             description=description,
             writes=terms.writes or implied,

@@ -6,10 +6,9 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any, ClassVar, Literal
 
-from attrs import Factory, field, frozen
-
 from ..errors import Place
 from ..shapes import PerArgument, Seconds, fields_of
+from ..structs import Value, field, force_setattr
 from .conditions import Condition
 
 Privilege = Literal["low", "standard", "high"]
@@ -32,81 +31,78 @@ def _mapped(arguments: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-@frozen
-class Undo:
+class Undo(Value):
     short: ClassVar[str] = "tool"
     tool: str
     #: Parameter -> a literal, or an expression over the write's arguments and `$result`.
-    arguments: Mapping[str, Any] = field(factory=dict, converter=_mapped)
+    arguments: Mapping[str, Any] = field(factory=dict)
     agent: str | None = None
 
+    def __post_init__(self) -> None:
+        force_setattr(self, "arguments", _mapped(self.arguments))
 
-@frozen
-class AtMost:
+
+class AtMost(Value):
     short: ClassVar[str] = "count"
     count: int
     per: Period | None = None
     by: Literal["user"] | None = None
     same: tuple[str, ...] = ()
 
-    def __attrs_post_init__(self) -> None:
+    def __post_init__(self) -> None:
         if not self.per:
-            object.__setattr__(self, "per", "ever" if self.by or self.same else "thread")
+            force_setattr(self, "per", "ever" if self.by or self.same else "thread")
 
 
-@frozen
-class Spend:
+class Spend(Value):
     field: str
     max: Decimal
     per: Period = "ever"
     pool: str | None = None
     by: Literal["user"] | None = None
 
-    def __attrs_post_init__(self) -> None:
+    def __post_init__(self) -> None:
         if self.max < 0:
             raise ValueError("'max' cannot be negative")
 
 
-@frozen
-class Check:
+class Check(Value):
     short: ClassVar[str] = "when"
     when: Condition
     message: str | None = None
     place: Place | None = field(default=None, eq=False)
 
 
-@frozen
-class Filter:
+class Filter(Value):
     keep: Condition
     #: The path to the list of records in the result; absent, the result is the list.
     each: str | None = None
 
 
-@frozen
-class FollowUp:
+class FollowUp(Value):
     short: ClassVar[str] = "tool"
     tool: str
-    arguments: Mapping[str, Any] = field(factory=dict, converter=_mapped)
+    arguments: Mapping[str, Any] = field(factory=dict)
+
+    def __post_init__(self) -> None:
+        force_setattr(self, "arguments", _mapped(self.arguments))
 
 
-@frozen
-class Outcome:
+class Outcome(Value):
     read: FollowUp
     done: Condition
     failed: Condition | None = None
     within: Seconds = Seconds(30)
 
 
-@frozen
-class StoreUse:
+class StoreUse(Value):
     short: ClassVar[str] = "store"
     store: str
     #: The argument that names the tenant.
     scope: str | None = None
 
 
-@frozen
-class Server:
+class Server(Value):
     short: ClassVar[str] = "name"
     name: str
     version: str | None = None
@@ -114,11 +110,10 @@ class Server:
 
 
 def _word(default: Any, doc: str) -> Any:
-    return field(default=default, metadata={"doc": doc})
+    return field(default=default, doc=doc)
 
 
-@frozen
-class Words:
+class Words(Value):
     """The words of one tool, in the form that the gate and the executor read."""
 
     elsewhere: ClassVar[dict[str, str]] = {
@@ -148,12 +143,12 @@ class Words:
         False, "It may reach a destination. Any other tool is refused a destination argument."
     )
     argument_kinds: Mapping[str, ArgumentKind] = _word(
-        Factory(dict),
+        {},
         "Argument -> `code`, `shell`, `sql`, `query`, `path`, `template`, `url` or `destination`. "
         "The last two, like the format `uri`, need `sends_out`; `verify` reads them all.",
     )
     sanitised_by: PerArgument = _word(
-        Factory(dict),
+        {},
         "What cleans those arguments, for `verify`: one name for all, or argument -> name. It is "
         "your word, and nothing calls it.",
     )

@@ -6,20 +6,17 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import attrs
-from attrs import Factory, field, frozen
-
 from ..catalogue import AgentSpec, Catalogue, Rulebook, StoreSpec, Tool, Words
 from ..errors import Place, Problem
 from ..plugin import Registry, Replies
 from ..shapes import place_of, untyped
+from ..structs import Value, field, replace
 from .keys import Busy, FileKeys, ModelKeys
 from .layers import Granted, Setting, listed
 from .sources import Loaded
 
 
-@frozen(eq=False, repr=False)
-class Declaration:
+class Declaration(Value, eq=False, repr=False):
     """The keys as they were written, and what only Python can add to them."""
 
     keys: Mapping[Any, Any]
@@ -28,16 +25,15 @@ class Declaration:
     first: str | None = None
     plugins: Sequence[object] = ()
     #: Agent -> the entries of `tools` whose every tool it has.
-    grants: Mapping[str, Sequence[Granted]] = Factory(dict)
+    grants: Mapping[str, Sequence[Granted]] = field(factory=dict)
     #: Agent -> its `on_unread`, where the keys give none.
-    on_unread: Mapping[str, str] = Factory(dict)
+    on_unread: Mapping[str, str] = field(factory=dict)
     home: Path | None = None
     environment: str = "development"
     settings: Callable[[], list[Setting]] = list
 
 
-@frozen(eq=False)
-class AgentFile:
+class AgentFile(Value, eq=False):
     """A declaration that was read and checked."""
 
     catalogue: Catalogue = field(repr=False)
@@ -106,7 +102,7 @@ class AgentFile:
                 for g in grants
                 if id(g.entry) in listings and listings[id(g.entry)].wishes.unlisted
             ]
-            return attrs.evolve(one, value=[*self.agents[one.path[1]].tools, *unlisted])
+            return replace(one, value=[*self.agents[one.path[1]].tools, *unlisted])
 
         return [shown(one) for one in self._declared.settings()]
 
@@ -125,8 +121,7 @@ class AgentFile:
         self._loaded.close()
 
 
-@frozen(eq=False, repr=False)
-class RuntimeKeys:
+class RuntimeKeys(Value, eq=False, repr=False):
     """The keys that only the runtime reads."""
 
     storage: Any
@@ -137,14 +132,14 @@ class RuntimeKeys:
 
     @classmethod
     def of(cls, file: AgentFile) -> RuntimeKeys:
-        return cls(*(getattr(file._keys, name) for name in attrs.fields_dict(cls)))
+        return cls(*(getattr(file._keys, name) for name in cls.__struct_fields__))
 
 
 def bare(catalogue: Catalogue, like: AgentFile | None) -> AgentFile:
     """A catalogue with storage in memory, and with no tool source to watch or to close."""
     if like:
-        keys = attrs.evolve(like._keys, storage=None, lock_url=None)
-        return attrs.evolve(like, catalogue=catalogue, keys=keys, loaded=Loaded())
+        keys = replace(like._keys, storage=None, lock_url=None)
+        return replace(like, catalogue=catalogue, _keys=keys, _loaded=Loaded())
     folder = Path.cwd()
     empty = FileKeys(), Declaration({}, folder), Loaded()
     return AgentFile(catalogue, folder, catalogue.sections, Registry(), Replies(), *empty)

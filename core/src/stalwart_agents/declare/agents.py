@@ -7,14 +7,13 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-import attrs
-
 from ..catalogue import AgentSpec, Budget, Job, Tool, matching
 from ..errors import AgentFileError, suggest
 from ..plugin.registry import how_to_install
 from ..policy import validator
 from ..policy.coercion import Coercion
 from ..shapes import Env, Reader, place_of
+from ..structs import members, replace
 from .keys import AgentKeys, FileKeys
 from .layers import Granted
 from .sources import Toolbox
@@ -54,7 +53,7 @@ def resolve_agent(name: str, file: FileKeys, box: Toolbox, granted: Iterable[str
         system=keys.system or keys.instructions,
         description=keys.description,
         job=_over(keys.job, file.job) if keys.job and file.job else keys.job or file.job,
-        memory=attrs.evolve(keys.memory, summary_model=summary_model),
+        memory=replace(keys.memory, summary_model=summary_model),
         place=keys.place,
     )
     _check_parameters(spec, keys, box)
@@ -88,10 +87,8 @@ def _typed(name: str, value: Any, tools: Iterable[str], box: Toolbox) -> Any:
 
 
 def _over(own: Any, shared: Budget | Job) -> Any:
-    given = {
-        key: value for key, value in attrs.asdict(own, recurse=False).items() if value is not None
-    }
-    return attrs.evolve(shared, **given)
+    given = {key: value for key, value in members(own).items() if value is not None}
+    return replace(shared, **given)
 
 
 def _model(value: Any, what: str, reader: Reader, keys: AgentKeys) -> Any:

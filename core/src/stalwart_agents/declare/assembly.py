@@ -6,12 +6,11 @@ import logging
 from collections.abc import Mapping
 from typing import Any
 
-import attrs
-
 from ..catalogue import Catalogue, Fact, Rulebook
 from ..errors import AgentFileError, Problem, RulebookNotHeld, suggest
 from ..plugin import Registry, Replies, SourceEntry
 from ..shapes import Env, Reader, Table, fields_of, place_of
+from ..structs import members, replace
 from .agent_file import AgentFile, Declaration
 from .agents import check_subagents, granted, resolve_agent
 from .facts import compile_fact
@@ -42,21 +41,21 @@ def assemble(
     own, sections = _sections(declared, registry, reader)
     keys = reader.read(FileKeys, own, "", declared.place) or FileKeys()
     filled = {
-        name: attrs.evolve(own, on_unread=own.on_unread or declared.on_unread.get(name))
+        name: replace(own, on_unread=own.on_unread or declared.on_unread.get(name))
         for name, own in keys.agents.items()
     }
     blank = SourceEntry("", {}, declared.folder, None, fetch, keys.settings, sections)
-    blank = attrs.evolve(blank, home=declared.home or declared.folder)
+    blank = replace(blank, home=declared.home or declared.folder)
     box = Toolbox(reader, registry, blank, loaded)
     box.gather(keys.tools, place_of(own.get("tools"), declared.place))
-    catalogue, held = _catalogue(declared, attrs.evolve(keys, agents=filled), box)
+    catalogue, held = _catalogue(declared, replace(keys, agents=filled), box)
     keys = _check_runtime_keys(keys, registry, reader)
     _check_other_environments(declared, keys, registry, reader)
     _check_reply_files(keys, declared, reader)
     if reader.problems:
         raise (AgentFileError if held else RulebookNotHeld)(reader.problems)
     replies, folder = (
-        Replies(**attrs.asdict(keys.replies, recurse=False)),
+        Replies(**members(keys.replies)),
         declared.folder.absolute(),
     )
     return AgentFile(catalogue, folder, sections, registry, replies, keys, declared, loaded)
@@ -102,7 +101,7 @@ def _check_other_environments(
         trial, place = Reader(), place_of(block, declared.place)
         agents = {key: value for key, value in block.items() if of_an_agent(key, value)}
         rest = {key: value for key, value in block.items() if key not in agents}
-        own, _ = _sections(attrs.evolve(declared, keys=rest), registry, trial)
+        own, _ = _sections(replace(declared, keys=rest), registry, trial)
         trial.read(FileKeys, own, f"environments.{name}", place)
         trial.read(AgentKeys, agents, f"environments.{name}", place)
         reader.problems += [one for one in trial.problems if one.cause.startswith("unknown key")]
@@ -134,15 +133,15 @@ def _catalogue(declared: Declaration, keys: FileKeys, box: Toolbox) -> tuple[Cat
     compiled = (compile_fact(name, fact, box) for name, fact in keys.facts.items())
     rulebook, held = _rulebook(keys, {fact.name: fact for fact in compiled if fact}, box)
     tasks, sections = declared_tasks(agents, box), box.blank.sections
-    rulebook = attrs.evolve(rulebook, rules=(*rulebook.rules, *acting_rules(tasks, box.tools)))
+    rulebook = replace(rulebook, rules=(*rulebook.rules, *acting_rules(tasks, box.tools)))
     withdrawn = frozenset(
         name for pattern in keys.withdrawn for name in box.matching(pattern, "'withdrawn' lists")
     )
     refused = {
         name: why for one in box.loaded.listings.values() for name, why in one.refused.items()
     }
-    for role, members in keys.operators.items():
-        if role == "user" or not members:
+    for role, people in keys.operators.items():
+        if role == "user" or not people:
             reader.report(role, f"the role '{role}' needs another name, or at least one identity")
     catalogue = Catalogue(
         first,
@@ -236,4 +235,4 @@ def _check_runtime_keys(keys: FileKeys, registry: Registry, reader: Reader) -> F
             reader.report(
                 name, f"the model '{name}' needs a provider", "add 'provider' and 'model'"
             )
-    return attrs.evolve(keys, storage=storage)
+    return replace(keys, storage=storage)

@@ -5,14 +5,13 @@ from __future__ import annotations
 import logging
 from collections.abc import Iterable, Mapping
 
-import attrs
-
 from ..catalogue import Tool
 from ..errors import AgentFileError
 from ..shapes import Reader
+from ..structs import replace
 from .agent_file import AgentFile
 from .assembly import assemble
-from .sources import Listing
+from .sources import Listing, Loaded
 
 _log = logging.getLogger("stalwart")
 
@@ -42,9 +41,9 @@ def refreshed(file: AgentFile) -> AgentFile | None:
 
 
 def _with(file: AgentFile, key: int, listing: Listing) -> AgentFile:
-    loaded = attrs.evolve(file._loaded, listings={**file._loaded.listings, key: listing})
+    loaded = Loaded({**file._loaded.listings, key: listing}, file._loaded.rulebooks)
     built = assemble(file._declared, Reader(), file.plugins, loaded, fetch=True)
-    return attrs.evolve(built, folder=file.folder)
+    return replace(built, folder=file.folder)
 
 
 def _following(old: Listing, tools: Iterable[Tool], refused: Mapping[str, str]) -> Listing:
@@ -60,12 +59,12 @@ def _held_back(old: Listing, new: Listing) -> Listing:
     now = {tool.name: tool.digest for tool in new.tools}
     changed = [tool.name for tool in old.tools if now[tool.name] != tool.digest]
     reasons = dict.fromkeys(changed, "It has changed, and no longer fits the agent's declaration.")
-    return attrs.evolve(old, refused=reasons | dict(new.refused))
+    return replace(old, refused=reasons | dict(new.refused))
 
 
 def with_on_unread(file: AgentFile, mode: str | None) -> AgentFile:
     """The same declaration, with `on_unread` for its first agent unless that has its own."""
     declared, first = file._declared, file.catalogue.first
-    used = attrs.evolve(declared, on_unread={first: mode} if mode else {})
+    used = replace(declared, on_unread={first: mode} if mode else {})
     built = assemble(used, Reader(), file.plugins, file._loaded, fetch=True)
-    return attrs.evolve(built, folder=file.folder)
+    return replace(built, folder=file.folder)

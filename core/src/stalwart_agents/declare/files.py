@@ -9,12 +9,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import attrs
-
 from ..errors import AgentFileError, Place, Problem, suggest
 from ..plugin import Registry, read_yaml
 from ..plugin.registry import how_to_install
 from ..shapes import Reader, Table, Text, fields_of, place_of
+from ..structs import replace
 from . import classes
 from .agent_file import AgentFile, Declaration
 from .assembly import build
@@ -99,7 +98,7 @@ def _built(
 ) -> AgentFile:
     keys, grants = layers.finished()
     declared = Declaration(keys, layers.folder, layers.place, first, layers.plugins, grants)
-    whole = attrs.evolve(
+    whole = replace(
         declared, home=home.absolute(), environment=environment, settings=layers.settings
     )
     return build(whole, layers.reader, fetch)
@@ -132,7 +131,7 @@ def _own_layers(
         instance, others = classes.instantiate(file)
         environment, spelling = _environment(named, instance), instance._spelling
         if sub and spelling.name == "agent":
-            spelling = attrs.evolve(spelling, name=sub)
+            spelling = replace(spelling, name=sub)
         reached = {
             type(one.instance) for one in lay_agents(layers, spelling, environment, file.parent)
         }
@@ -161,7 +160,7 @@ def _own_layers(
 def _lay_project(layers: Layers, names: Names, environment: str, shown: str) -> None:
     for name in layers.agents:
         if not (shown and name == layers.first):
-            names.claim(name, place_of(name) or attrs.evolve(layers.place))
+            names.claim(name, place_of(name) or replace(layers.place))
     if layers.first is None:
         return
     lay_folder(layers, names, shown)

@@ -6,21 +6,19 @@ import re
 from collections.abc import Mapping
 from typing import Any, ClassVar, Literal
 
-from attrs import Factory, field, frozen
-
 from ..catalogue import Budget, Job, Memory, Remote, Rule, Settings, StoreSpec
 from ..catalogue.agents import Language
 from ..catalogue.words import Privilege
 from ..errors import Place
 from ..shapes import Env, Raw, Seconds
+from ..structs import Value, field
 
 
 def _key(default: Any, doc: str) -> Any:
-    return field(default=default, metadata={"doc": doc})
+    return field(default=default, doc=doc)
 
 
-@frozen(eq=False, repr=False)
-class FactKeys:
+class FactKeys(Value, eq=False, repr=False):
     short: ClassVar[str] = "from"
     from_: tuple[str, ...]
     same: Raw | None = None
@@ -29,15 +27,13 @@ class FactKeys:
     place: Place | None = None
 
 
-@frozen(eq=False, repr=False)
-class Busy:
+class Busy(Value, eq=False, repr=False):
     short: ClassVar[str] = "policy"
     policy: Literal["queue", "reject", "steer", "interrupt"] = "queue"
     max_queue: int = 50
 
 
-@frozen(eq=False, repr=False)
-class RepliesKeys:
+class RepliesKeys(Value, eq=False, repr=False):
     composer: str | None = None
     rules: str | None = None
     phrasings: str | None = None
@@ -45,13 +41,12 @@ class RepliesKeys:
     temperature: float = 0
     audience: Literal["customer", "staff"] = "customer"
 
-    def __attrs_post_init__(self) -> None:
+    def __post_init__(self) -> None:
         if not 0 <= self.temperature <= 1:
             raise ValueError("temperature is from 0 to 1")
 
 
-@frozen
-class ModelKeys:
+class ModelKeys(Value):
     short: ClassVar[str] = "model"
     elsewhere: ClassVar[dict[str, str]] = dict.fromkeys(
         ("api_key", "key", "api_key_env", "key_env", "key_env_var"),
@@ -65,22 +60,20 @@ class ModelKeys:
     max_retries: int | None = None
     temperature: float | None = None
     max_tokens: int | None = None
-    parameters: Mapping[str, Any] = Factory(dict)
+    parameters: Mapping[str, Any] = field(factory=dict)
     fallback: tuple[str, ...] = ()
     place: Place | None = None
 
-    def __attrs_post_init__(self) -> None:
+    def __post_init__(self) -> None:
         if self.key_variable and not re.fullmatch(r"[A-Za-z_]\w*", self.key_variable):
             raise ValueError("key_variable is the name of an environment variable, not the key")
 
 
-@frozen(eq=False, repr=False)
-class PluginKeys:
+class PluginKeys(Value, eq=False, repr=False):
     disable: tuple[str, ...] = ()
 
 
-@frozen(eq=False, repr=False)
-class AgentKeys:
+class AgentKeys(Value, eq=False, repr=False):
     elsewhere: ClassVar[dict[str, str]] = {
         "handoffs": "write 'hands_off_to'",
         "system_prompt": "write 'system'",
@@ -120,10 +113,10 @@ class AgentKeys:
         "read that a model asked for, else `stop`.",
     )
     defaults: Mapping[str, Any] = _key(
-        Factory(dict), "Parameter -> the value to use when the turn gives none."
+        {}, "Parameter -> the value to use when the turn gives none."
     )
     bound: Mapping[str, str] = _key(
-        Factory(dict),
+        {},
         "Parameter -> `$user` or `$context.key`. It is hidden from the model, and no turn "
         "can change it.",
     )
@@ -145,8 +138,7 @@ class AgentKeys:
     place: Place | None = None
 
 
-@frozen(eq=False, repr=False)
-class FileKeys:
+class FileKeys(Value, eq=False, repr=False):
     elsewhere: ClassVar[dict[str, str]] = {
         **dict.fromkeys(
             ("model", "privilege", "system", "instructions", "bound", "defaults", "on_unread"),
@@ -159,9 +151,7 @@ class FileKeys:
         "upstreams": "a gateway's file is for stalwart gateway, trace and redteam --mcp",
         "security": "guardrails are plugins with a stalwart_check hook",
     }
-    agents: Mapping[str, AgentKeys] = _key(
-        Factory(dict), "Name -> agent. The first takes each new turn."
-    )
+    agents: Mapping[str, AgentKeys] = _key({}, "Name -> agent. The first takes each new turn.")
     tools: tuple[Raw, ...] = _key(
         (),
         "Sources such as `python: shop.tools`, and `name: <tool or pattern>` entries with "
@@ -173,9 +163,9 @@ class FileKeys:
     rules: tuple[Rule, ...] = _key(
         (), "Rules inline: `{tool, when, effect, by, despite, message}`."
     )
-    facts: Mapping[str, FactKeys] = _key(Factory(dict), "Name -> `{from, same, fetch, keep}`.")
+    facts: Mapping[str, FactKeys] = _key({}, "Name -> `{from, same, fetch, keep}`.")
     operators: Mapping[str, tuple[str, ...]] = _key(
-        Factory(dict), "Role -> identities. Absent: an operator is whoever the host vouches for."
+        {}, "Role -> identities. Absent: an operator is whoever the host vouches for."
     )
     runs: Literal["atomic", "stop"] = _key(
         "atomic", "Whether the writes of a failed run are undone."
@@ -187,7 +177,7 @@ class FileKeys:
         None, "A direct PostgreSQL address for locks, where `storage` goes through a pooler."
     )
     stores: Mapping[str, StoreSpec] = _key(
-        Factory(dict),
+        {},
         "Name -> `{persistent: true, multi_tenant: false}`: what tools retrieve from and "
         "persist to.",
     )
@@ -210,14 +200,14 @@ class FileKeys:
         "the model, and used to introduce the agent.",
     )
     models: Mapping[str, ModelKeys] = _key(
-        Factory(dict), "Name -> a model with its address, key variable, parameters and fallback."
+        {}, "Name -> a model with its address, key variable, parameters and fallback."
     )
     model_defaults: ModelKeys = _key(ModelKeys(), "The same keys, underlying every model.")
     environments: Mapping[str, Raw] = _key(
-        Factory(dict), "Name -> keys that override the file's in that environment."
+        {}, "Name -> keys that override the file's in that environment."
     )
     extra: Mapping[str, Raw] = _key(
-        Factory(dict), "The project's own keys. Nothing reads them, and `file.extra` has them."
+        {}, "The project's own keys. Nothing reads them, and `file.extra` has them."
     )
     plugins: PluginKeys = _key(
         PluginKeys(), "`{disable: [...]}`; in Python also a list of plugin objects."

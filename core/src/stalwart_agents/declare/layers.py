@@ -8,26 +8,23 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from attrs import frozen
-
 from ..catalogue import Tool
 from ..errors import Place
 from ..shapes import Items, Reader, Table, fields_of, is_null, place_of
+from ..structs import Value
 from .keys import AgentKeys, FileKeys
 
 _ADDED_UP = ("rules", "rulebook", "withdrawn", "claims", "waive")
 
 
-@frozen(eq=False)
-class Granted:
+class Granted(Value, eq=False):
     """In an agent's `tools`: every tool of one entry. With `spare`, those of no other agent."""
 
     entry: object
     spare: bool = False
 
 
-@frozen
-class Setting:
+class Setting(Value):
     """One value of a declaration, as it was written, and the layer that set it."""
 
     path: tuple[str, ...]

@@ -6,18 +6,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import attrs
-from attrs import frozen
-
 from ..errors import Place
 from ..shapes import Table, fields_of
+from ..structs import Value, replace
 from . import classes
 from .keys import AgentKeys
 from .layers import Layers, listed, merged, of_an_agent
 
 
-@frozen(eq=False)
-class Spelling:
+class Spelling(Value, eq=False):
     """The keywords of one `Agent(...)`, with the line and the working folder of that call."""
 
     name: str
@@ -54,7 +51,7 @@ def lay_agents(
             ):
                 if (other := getattr(item, "_spelling", None)) and other not in spellings:
                     spellings.append(other)
-        whole = attrs.evolve(spelling, keys=keys, folder=folder or spelling.folder)
+        whole = replace(spelling, keys=keys, folder=folder or spelling.folder)
         _lay_agent(layers, whole, spelling is first)
     layers.first = (
         layers.first if layers.first in layers.agents else next(iter(layers.agents), None)

@@ -5,35 +5,31 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-import attrs
-from attrs import Factory, define, frozen
-
 from ..catalogue import Rulebook, Tool, matching
 from ..errors import AgentFileError, Place, StalwartError, suggest
 from ..plugin import Registry, SourceEntry
 from ..plugin.protocols import Wishes
 from ..shapes import Reader, place_of
+from ..structs import Mutable, Value, field, replace
 
 _NOT_WORKING = "tool '{}' says 'working', which only the file tools of stalwart-code may"
 _USE_A_RULE = "let it run unattended with an 'allow' rule"
 
 
-@frozen(eq=False, repr=False)
-class Listing:
+class Listing(Value, eq=False, repr=False):
     """What one source gave, and the names among them that are refused, each with why."""
 
     tools: Sequence[Tool]
     wishes: Wishes
-    refused: Mapping[str, str] = Factory(dict)
+    refused: Mapping[str, str] = field(factory=dict)
 
 
-@define
-class Loaded:
+class Loaded(Mutable):
     """What was read from outside the declaration. A rebuild reads none of it again."""
 
     #: By the id of the source's entry.
-    listings: dict[int, Listing] = Factory(dict)
-    rulebooks: dict[str, Rulebook] = Factory(dict)
+    listings: dict[int, Listing] = field(factory=dict)
+    rulebooks: dict[str, Rulebook] = field(factory=dict)
 
     def close(self) -> None:
         for listing in self.listings.values():
@@ -109,12 +105,12 @@ class Toolbox:
         if id(entry) not in self.loaded.listings:
             tools: list[Tool] = []
             wishes = Wishes()
-            given = attrs.evolve(
+            given = replace(
                 self.blank,
                 kind=str(kind),
                 options=options,
                 place=place,
-                wishes=wishes,
+                _wishes=wishes,
                 folder=getattr(entry, "folder", None) or self.folder,
             )
             self.loaded.listings[id(entry)] = Listing(tools, wishes)
@@ -131,9 +127,7 @@ class Toolbox:
                 tools.append(tool)
         except AgentFileError as error:
             self.complete = False
-            self.reader.problems += [
-                attrs.evolve(p, place=p.place or place) for p in error.problems
-            ]
+            self.reader.problems += [replace(p, place=p.place or place) for p in error.problems]
         except Exception as error:
             self.complete = False
             kind_of = "" if isinstance(error, StalwartError) else f"{type(error).__name__}: "

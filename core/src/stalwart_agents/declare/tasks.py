@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-import attrs
-
 from ..catalogue import RUNGS, TASK, AgentSpec, Condition, Rule, TaskSpec, Tool
 from ..errors import suggest
 from ..shapes import place_of
+from ..structs import replace
 from ..values import to_json
 from .sources import Toolbox
 
@@ -32,7 +31,7 @@ def declared_tasks(agents: Mapping[str, AgentSpec], box: Toolbox) -> dict[str, T
                     cause = f"{who} lists '{pattern}', which its agent '{agent}' cannot reach"
                     box.reader.report(place_of(pattern, task.place), cause, "add it to that agent")
                 tools += [tool for tool in matched if tool in held and tool not in tools]
-            found[str(name)] = attrs.evolve(task, agent=str(agent), tools=tuple(tools))
+            found[str(name)] = replace(task, agent=str(agent), tools=tuple(tools))
     return found
 
 

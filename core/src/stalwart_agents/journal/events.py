@@ -7,9 +7,8 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from attrs import frozen
-
 from ..errors import StorageError, UsageError
+from ..structs import Value
 from ..values import decode, encode
 
 FORMAT = 1
@@ -54,8 +53,7 @@ class Row(NamedTuple):
     hash: str
 
 
-@frozen
-class Event:
+class Event(Value):
     address: Address
     seq: int
     kind: str

@@ -7,8 +7,7 @@ from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from typing import Any
 
-from attrs import Factory, define, field
-
+from ..structs import Mutable, field
 from ..types import Call, Plan, Proposer, Reply, Usage
 from ..values import canonical, key_of
 from .events import Address
@@ -19,34 +18,33 @@ OPEN = frozenset({"proposed", "allowed", "waiting", "approved", "running", "unkn
 SENT = frozenset({"running", "unknown", "retry"})
 
 
-def _time(stored: Decimal | float | None) -> float | None:
-    return None if stored is None else float(stored)
-
-
-@define(eq=False, repr=False)
-class Wait:
+class Wait(Mutable):
     kind: str
     by: str
     wording: str
     #: Each as `[code, text, by]`.
     reasons: list[list[str]]
-    expires: float | None = field(default=None, converter=_time)
+    expires: float | None = None
     #: The tool's digest when the question was put.
     digest: str | None = None
     #: When recovery should look at an unknown outcome again.
-    again: float | None = field(default=None, converter=_time)
+    again: float | None = None
+
+    def __post_init__(self) -> None:
+        # Read back from a journal, a time is a Decimal.
+        self.expires = None if self.expires is None else float(self.expires)
+        self.again = None if self.again is None else float(self.again)
 
 
-@define(eq=False, repr=False)
-class CallRecord:
+class CallRecord(Mutable, weakref=True):
     id: str
     run: Run
     tool: str
     arguments: dict[str, Any]
     agent: str
     proposer: Proposer
-    origins: dict[str, str] = Factory(dict)
-    marks: list[str] = Factory(list)
+    origins: dict[str, str] = field(factory=dict)
+    marks: list[str] = field(factory=list)
     #: `tool`, or something that the runtime does itself: `hand_off`, `subagent`, `search`,
     #: `consent`, `remote`.
     kind: str = "tool"
@@ -56,7 +54,7 @@ class CallRecord:
     undoes: str | None = None
     edits: str | None = None
     #: The arguments as they were proposed, for a model's transcript.
-    proposed: dict[str, Any] = Factory(dict)
+    proposed: dict[str, Any] = field(factory=dict)
     replacement: CallRecord | None = None
 
     status: str = "proposed"
@@ -65,9 +63,9 @@ class CallRecord:
     reason: str | None = None
     wait: Wait | None = None
     #: How many decisions were made on waits of each kind.
-    decisions: dict[str, int] = Factory(dict)
+    decisions: dict[str, int] = field(factory=dict)
     #: The codes of the reasons to wait that someone with the right to has agreed to.
-    agreed: set[str] = Factory(set)
+    agreed: set[str] = field(factory=set)
     skipped_by_person: bool = False
     #: For a remote agent's question: `{id, wait, instruction}` to answer it with; and the answer.
     remote: dict[str, Any] | None = None
@@ -76,9 +74,9 @@ class CallRecord:
     writes: bool = False
     attempts: int = 0
     deadline: float = 0
-    keys: list[str] = Factory(list)
+    keys: list[str] = field(factory=list)
     #: Each as `[counter, amount, local]`.
-    reserved: list[list[Any]] = Factory(list)
+    reserved: list[list[Any]] = field(factory=list)
     #: How its outcome came to be unknown: `died`, `raised`, `late`, `accepted` or `followed`.
     doubt: str | None = None
 
@@ -128,31 +126,29 @@ class CallRecord:
         return f"{self.id}-{made + 1}" if made else self.id
 
 
-@define(eq=False, repr=False)
-class Said:
+class Said(Mutable):
     """One turn of a transcript: a person's or an instruction's words, or an agent's answer."""
 
     role: str
     text: str
-    calls: list[CallRecord] = Factory(list)
+    calls: list[CallRecord] = field(factory=list)
     model: str | None = None
     opaque: Any = None
 
 
-@define(eq=False, repr=False)
-class Frame:
+class Frame(Mutable):
     """One conversation within a run: the person's, or a subagent's."""
 
     agent: str
     #: The call that opened it, for a subagent.
     opener: CallRecord | None = None
-    transcript: list[Said] = Factory(list)
+    transcript: list[Said] = field(factory=list)
     #: Words that nothing has read yet, each with whether they are the person's own.
-    unread: list[tuple[str, bool]] = Factory(list)
+    unread: list[tuple[str, bool]] = field(factory=list)
     #: `selector`, `model`, `host` or `fallback`.
     reader: str | None = None
     #: The calls of the last plan or answer.
-    batch: list[CallRecord] = Factory(list)
+    batch: list[CallRecord] = field(factory=list)
     #: The model's closing words; or a plan that made no call; or a fallback's answer.
     said: str | None = None
     plan: Plan | None = None
@@ -161,16 +157,14 @@ class Frame:
     passages: list[dict[str, Any]] | None = None
 
 
-@define(eq=False, repr=False)
-class Request:
+class Request(Mutable):
     """A turn that came with an id, and the first reply that it got."""
 
     digest: str
     reply: Reply | None = None
 
 
-@define(eq=False, repr=False)
-class Spoken:
+class Spoken(Mutable):
     role: str
     text: str
     time: float
@@ -178,16 +172,15 @@ class Spoken:
     sources: list[dict[str, Any]] | None = None
 
 
-@define(eq=False, repr=False)
-class Run:
+class Run(Mutable, weakref=True):
     id: str
     order: int
     language: str
     context: dict[str, Any]
     frames: list[Frame]
-    calls: list[CallRecord] = Factory(list)
-    spoken: list[Spoken] = Factory(list)
-    requests: list[Request] = Factory(list)
+    calls: list[CallRecord] = field(factory=list)
+    spoken: list[Spoken] = field(factory=list)
+    requests: list[Request] = field(factory=list)
     usage: Usage = Usage()
     #: The language of its turns, where that is not the language of its replies.
     heard_in: str | None = None
@@ -214,8 +207,7 @@ class Run:
         return [call for call in self.calls if call.wait]
 
 
-@define(eq=False, repr=False)
-class Thread:
+class Thread(Mutable):
     address: Address
     seq: int = 0
     hash: str = ""
@@ -223,21 +215,21 @@ class Thread:
     #: When a person last acted here.
     active: float = 0
     turns: int = 0
-    runs: dict[str, Run] = Factory(dict)
-    calls: dict[str, CallRecord] = Factory(dict)
-    open: dict[str, Run] = Factory(dict)
-    requests: dict[str, Request] = Factory(dict)
+    runs: dict[str, Run] = field(factory=dict)
+    calls: dict[str, CallRecord] = field(factory=dict)
+    open: dict[str, Run] = field(factory=dict)
+    requests: dict[str, Request] = field(factory=dict)
     last_wrote: Run | None = None
     #: Writes that a rollback left, until an operator's rollback has dealt with them.
-    left: dict[str, CallRecord] = Factory(dict)
+    left: dict[str, CallRecord] = field(factory=dict)
 
     # What `clear` starts afresh.
     epoch: int = 0
-    shown: list[Run] = Factory(list)
-    recent: deque[CallRecord] = Factory(lambda: deque(maxlen=30))
-    counters: dict[str, Decimal] = Factory(dict)
+    shown: list[Run] = field(factory=list)
+    recent: deque[CallRecord] = field(factory=lambda: deque(maxlen=30))
+    counters: dict[str, Decimal] = field(factory=dict)
     #: (tool,) and (tool, argument, value) -> the calls that were made so, oldest first.
-    index: dict[tuple[str, ...], list[CallRecord]] = Factory(dict)
+    index: dict[tuple[str, ...], list[CallRecord]] = field(factory=dict)
     outside: bool = False
     confidential: bool = False
     confidential_seen: bool = False

@@ -6,8 +6,7 @@ from collections.abc import Collection
 from decimal import Decimal
 from typing import Any
 
-import attrs
-
+from ..structs import as_dict
 from ..types import CallResult, Reply, Trail, Usage, Waiting
 from ..values import canonical
 from .records import CallRecord, Frame, Request, Run, Thread
@@ -62,7 +61,7 @@ def take(thread: Thread, fact_tools: Collection[str]) -> dict[str, Any]:
             }
             for run, calls in sorted(by_run.items(), key=lambda pair: pair[0].order)
         ],
-        "requests": {key: attrs.asdict(request) for key, request in thread.requests.items()},
+        "requests": {key: as_dict(request) for key, request in thread.requests.items()},
     }
 
 

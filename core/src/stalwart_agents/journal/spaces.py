@@ -5,16 +5,14 @@ from __future__ import annotations
 import os
 from typing import Any
 
-from attrs import frozen
-
 from ..errors import UsageError
+from ..structs import Value
 from ..values import decode, encode, plain
 from .events import checked_name
 from .store import Lock, RecordRow, Store
 
 
-@frozen
-class Record:
+class Record(Value):
     key: str
     value: Any
     version: str

@@ -6,9 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import NamedTuple, Protocol
 
-from attrs import Factory, define, frozen
-
 from ..errors import StateConflict
+from ..structs import Mutable, Value, field
 from ..values import EXACT
 from .events import Address, Row
 
@@ -74,27 +73,25 @@ class RecordRow(NamedTuple):
     due: float | None = None
 
 
-@define
-class Changes:
+class Changes(Mutable):
     """What is stored in one transaction with a thread's events."""
 
-    shares: list[Share] = Factory(list)
+    shares: list[Share] = field(factory=list)
     #: Key -> (the state that it must still be in, its new state).
-    keys: dict[str, tuple[KeyState, KeyState]] = Factory(dict)
+    keys: dict[str, tuple[KeyState, KeyState]] = field(factory=dict)
     #: Tickets that leave the inbox.
-    taken: list[str] = Factory(list)
+    taken: list[str] = field(factory=list)
     #: The commit must be on disk before it returns.
     durable: bool = False
 
 
-@frozen
-class Commit:
+class Commit(Value):
     #: The thread's head once the rows are appended.
     head: Head
     #: The hash that the thread must now end in; empty for a new thread.
     after: str
     rows: Sequence[Row]
-    changes: Changes = Factory(Changes)
+    changes: Changes = field(factory=Changes)
     #: The rows replace the thread's own.
     rewrite: bool = False
 
@@ -183,8 +180,7 @@ class Store(Protocol):
     def close(self) -> None: ...
 
 
-@frozen
-class StorageSettings:
+class StorageSettings(Value):
     """`storage` and `lock_url`, with `${NAME}` already read."""
 
     url: str

@@ -61,6 +61,7 @@ from ..shapes import (
     seconds,
     untyped,
 )
+from ..structs import Value, as_dict, field, replace
 from ..types import Answer, ModelRequest, ModelSettings, Offer, Reason, State, is_context
 from ..values import (
     as_text,
@@ -182,6 +183,8 @@ __all__ = [
     "ToolSource",
     "Turn",
     "Undecided",
+    "Value",
+    "as_dict",
     "as_text",
     "canonical",
     "check",
@@ -190,6 +193,7 @@ __all__ = [
     "digest",
     "echo",
     "expand",
+    "field",
     "fields_of",
     "from_json",
     "function_call",
@@ -209,6 +213,7 @@ __all__ = [
     "read_call",
     "read_text",
     "read_yaml",
+    "replace",
     "scrubbed",
     "seconds",
     "suggest",

@@ -7,11 +7,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
-from attrs import Factory, define, field, frozen
-
 from ..catalogue import Catalogue, Fact, Job, Rulebook, Settings, Tool
 from ..errors import Place, Problem
 from ..shapes import Reader
+from ..structs import Mutable, Value, field, force_setattr
 from ..types import Answer, CallResult, ModelRequest, Plan, Status, Trail, Waiting
 from ..workers import background_loop
 
@@ -31,16 +30,17 @@ class Clock(Protocol):
 Watcher = Callable[[], tuple[Iterable[Tool], Mapping[str, str]] | None]
 
 
-@define
-class Wishes:
-    closers: list[Callable[[], None]] = Factory(list)
-    warnings: list[Problem] = Factory(list)
+_AS_FOLDER = Path()
+
+
+class Wishes(Mutable):
+    closers: list[Callable[[], None]] = field(factory=list)
+    warnings: list[Problem] = field(factory=list)
     unlisted: bool = False
     watcher: Watcher | None = None
 
 
-@frozen
-class SourceEntry:
+class SourceEntry(Value):
     """One entry of `tools:`, such as `{python: shop.tools}`."""
 
     kind: str
@@ -52,12 +52,16 @@ class SourceEntry:
     #: Whether the source may connect to anything to list its tools.
     fetch: bool = True
     #: The file's settings, and the top-level keys that plugins own.
-    settings: Settings = Factory(Settings)
-    sections: Mapping[str, Any] = Factory(dict)
+    settings: Settings = field(factory=Settings)
+    sections: Mapping[str, Any] = field(factory=dict)
     #: The folder for what must outlive the process. A package's is the one that it lies in.
-    home: Path = Factory(lambda self: self.folder, takes_self=True)
+    home: Path = _AS_FOLDER
     #: What the source has asked of the core, through the methods below.
     _wishes: Wishes = field(factory=Wishes, repr=False)
+
+    def __post_init__(self) -> None:
+        if self.home is _AS_FOLDER:
+            force_setattr(self, "home", self.folder)
 
     def on_close(self, close: Callable[[], None]) -> None:
         """Have a function called when the agent closes."""
@@ -84,7 +88,9 @@ class SourceEntry:
         return background_loop()
 
     def read(self, shape: type[T]) -> T:
-        """The entry as an attrs class with a field for each key. Raises AgentFileError."""
+        """The entry as an attrs class, or a `Value`, with a field for each key. Raises
+        AgentFileError.
+        """
         reader = Reader()
         found = reader.read(shape, self.options, f"the {self.kind} source", self.place)
         reader.finish()
@@ -109,8 +115,7 @@ class Model(Protocol):
         """Raises ModelKeyMissing before it sends anything, or ModelUnavailable."""
 
 
-@frozen
-class Replies:
+class Replies(Value):
     """The `replies` key of the agent file."""
 
     composer: str | None = None
@@ -121,8 +126,7 @@ class Replies:
     audience: str = "customer"
 
 
-@frozen
-class Setup:
+class Setup(Value):
     """What a selector, a composer or a fallback is built from."""
 
     catalogue: Catalogue
@@ -133,11 +137,10 @@ class Setup:
     job: Job | None = None
     replies: Replies = Replies()
     #: The top-level keys that plugins own, each read into its class.
-    sections: Mapping[str, Any] = Factory(dict)
+    sections: Mapping[str, Any] = field(factory=dict)
 
 
-@frozen
-class Turn:
+class Turn(Value):
     """Words for a selector or a fallback to read."""
 
     text: str
@@ -145,9 +148,9 @@ class Turn:
     #: The time, in `settings.timezone`.
     now: datetime
     #: Tool -> the arguments that `defaults` fills when the turn does not; never ask for them.
-    defaulted: Mapping[str, frozenset[str]] = Factory(dict)
+    defaulted: Mapping[str, frozenset[str]] = field(factory=dict)
     #: Tool -> the arguments that are `bound`; never read them.
-    bound: Mapping[str, frozenset[str]] = Factory(dict)
+    bound: Mapping[str, frozenset[str]] = field(factory=dict)
     #: The plan of kind `ask` or `choose` that the last turn got.
     asking: Plan | None = None
     #: The thread's latest calls, oldest first, for "it" and "that order".
@@ -161,8 +164,7 @@ class Selector(Protocol):
         """Give each argument its true origin: `typed`, `tool`, `outside`, or what it had before."""
 
 
-@frozen
-class Draft:
+class Draft(Value):
     """What has happened in a run, for a composer to word."""
 
     status: Status
@@ -191,8 +193,7 @@ class Draft:
     earlier: Sequence[CallResult] = ()
 
 
-@frozen
-class Composed:
+class Composed(Value):
     text: str
     sources: Sequence[Trail] = ()
 
@@ -204,8 +205,7 @@ class Composer(Protocol):
         """While a model streams: how the reply starts, whatever follows `draft.said`. May be ""."""
 
 
-@frozen
-class Passages:
+class Passages(Value):
     """What a fallback found in documents. The records are journalled; none leaves it unread."""
 
     #: Each as `{text, file, place, score}`.
@@ -221,8 +221,7 @@ class Fallback(Protocol):
         """Answer a turn that the selector could not read, or give None to leave it unread."""
 
 
-@frozen
-class HandOver:
+class HandOver(Value):
     """An instruction for a remote agent; or, with `decision`, the answer to its question."""
 
     #: The remote agent's name here, and its address and token with `${NAME}` already read.
@@ -241,8 +240,7 @@ class HandOver:
     decision: tuple[str, str] | None = None
 
 
-@frozen
-class RemoteReply:
+class RemoteReply(Value):
     """How the remote run stands now."""
 
     text: str

@@ -11,9 +11,9 @@ from importlib import metadata
 from typing import Any
 
 import pluggy
-from attrs import frozen
 
 from ..errors import AgentFileError, Place, Problem, suggest
+from ..structs import Value
 from . import built_in
 from .hooks import Hooks
 
@@ -99,8 +99,7 @@ def how_to_install(plugin: str) -> str:
     return f'install stalwart-{plugin}: in a clone of Stalwart, run pip install ".[{plugin}]"'
 
 
-@frozen
-class Installed:
+class Installed(Value):
     """One plugin, as `stalwart plugins` lists it."""
 
     name: str

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from datetime import datetime
 
-import attrs
-
 from ..catalogue import RUNGS, TASK, Catalogue, Tool, same_person
 from ..catalogue.words import PRIVILEGES
+from ..structs import replace
 from ..types import Call, Reason, State, Verdict, reason, say, strictest_first
 from ..values import key_of
 from .arguments import destinations, settle
@@ -173,5 +172,5 @@ def _reasons_to_wait(scope: Scope, found: Findings, marks: list[str]) -> tuple[R
     if acts and scope.state.rung == "watch":
         waits.append(reason(language, "watch", by="operator"))
     if scope.state.user.startswith(TASK):  # nobody is its user, least of all a message's sender
-        waits = [attrs.evolve(why, by="operator") if why.by == "user" else why for why in waits]
+        waits = [replace(why, by="operator") if why.by == "user" else why for why in waits]
     return strictest_first(waits)

@@ -4,21 +4,19 @@ from __future__ import annotations
 
 from typing import Any
 
-from attrs import Factory, define
-
 from ..catalogue import Condition, Rule, Undecided
+from ..structs import Mutable, field
 from ..types import Reason, say
 from ..values import as_text
 from .facts import Scope
 
 
-@define
-class Findings:
+class Findings(Mutable):
     """The rules that match, by effect. A refusal includes any objection that is undecided."""
 
-    refuse: list[tuple[Rule, Reason]] = Factory(list)
-    confirm: list[tuple[Rule, Reason]] = Factory(list)
-    allow: list[Rule] = Factory(list)
+    refuse: list[tuple[Rule, Reason]] = field(factory=list)
+    confirm: list[tuple[Rule, Reason]] = field(factory=list)
+    allow: list[Rule] = field(factory=list)
 
 
 def failed_check(scope: Scope) -> Reason | None:

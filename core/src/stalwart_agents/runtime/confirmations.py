@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import attrs
-
 from ..catalogue import TASK, Catalogue, Tool, same_person
 from ..declare.word_checks import FIELD
 from ..errors import DecisionRefused, UsageError
 from ..journal import CallRecord, views
 from ..policy import admit
+from ..structs import replace
 from ..types import Call, Reason, say
 from ..values import as_text, canonical
 from . import results, stopping
@@ -42,7 +41,7 @@ def ask(
         session.close_call(call, "skipped", "watch")
         return
     by = "operator" if session.address.user.startswith(TASK) else "user"
-    reasons = [attrs.evolve(why, by=by) if why.by == "user" else why for why in reasons]
+    reasons = [replace(why, by=by) if why.by == "user" else why for why in reasons]
     session.changes.durable = True
     session.add(
         "wait",
@@ -178,7 +177,7 @@ def _edited(session: Session, call: CallRecord, edits: Mapping[str, Any]) -> Cal
     agent = session.catalogue.agents.get(call.agent)
     if bound := [name for name in names if agent and name in agent.bound]:
         return say(call.run.language, "bound_edit", name=bound[0])
-    edited = attrs.evolve(
+    edited = replace(
         call.call,
         arguments={**call.arguments, **edits},
         origins=call.origins | dict.fromkeys(names, "edited"),
@@ -192,9 +191,7 @@ def _edited(session: Session, call: CallRecord, edits: Mapping[str, Any]) -> Cal
         return None
     arguments = {n: v for n, v in (call.arguments | settled).items() if n in verdict.call.arguments}
     origins = call.origins | {name: verdict.call.origins.get(name, "edited") for name in names}
-    return attrs.evolve(
-        edited, arguments=arguments, origins={name: origins[name] for name in arguments}
-    )
+    return replace(edited, arguments=arguments, origins={name: origins[name] for name in arguments})
 
 
 def expire(session: Session) -> None:

@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-import attrs
-
 from ..errors import StateConflict, UsageError
 from ..journal import Address, CallRecord, Run, Thread, views
+from ..structs import replace
 from ..types import Reply
 from . import confirmations, doubts, turns, undo, upkeep
 from .engine import Engine
@@ -52,7 +51,7 @@ def confirm(
         if call.wait and call.wait.kind == "unknown" and decision in views.DECISIONS["unknown"]:
             doubts.check_decision(session, call, decision)
         if refusal := confirmations.decide(session, call, decision, edits, operator):
-            return attrs.evolve(
+            return replace(
                 views.reply(session.thread, call.run), text=refusal, status="refused", sources=[]
             )
         return caller.drive(session, call.run)

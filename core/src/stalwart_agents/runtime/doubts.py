@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import time
 
-import attrs
-
 from ..catalogue import BUILT_IN, Layer
 from ..catalogue.words import Outcome
 from ..errors import StateConflict
 from ..journal import CallRecord, views
+from ..structs import as_dict
 from ..types import say
 from . import executor, results
 from .session import Session
@@ -96,7 +95,7 @@ def _ask(
     session: Session, call: CallRecord, why: str = "unknown", again: float | None = None
 ) -> None:
     session.changes.durable = True
-    session.add("wait", call=call.id, **attrs.asdict(views.doubt(call, why, again)))
+    session.add("wait", call=call.id, **as_dict(views.doubt(call, why, again)))
 
 
 def _follow(session: Session, call: CallRecord, outcome: Outcome) -> None:

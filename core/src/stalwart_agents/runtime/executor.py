@@ -7,12 +7,11 @@ import logging
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-import attrs
-
 from ..catalogue import Tool
 from ..errors import StateConflict, ToolUnavailable
 from ..journal import CallRecord, Changes, Contended, KeyState, Run, Share
 from ..policy import admit, judge, looks, reservations
+from ..structs import replace
 from ..types import Call, Reason, State, Verdict, reason, say, strictest_first
 from ..values import canonical, encode, plain, scrubbed, to_json
 from ..workers import Job
@@ -124,7 +123,7 @@ def _verdict(session: Session, run: Run, settled: Call) -> tuple[Verdict, State]
             for s in wanted
             if s.local and s.counter in state.counters
         }
-        state = attrs.evolve(
+        state = replace(
             state, counters={**own, **(session.store.counters(shared) if shared else {})}
         )
     return judge(session.catalogue, state, settled, now), state
@@ -221,9 +220,7 @@ def _overtaken(session: Session, call: CallRecord, verdict: Verdict) -> Verdict:
         other.stands and not other.undoes and other.run is not call.run for other in later
     ):
         why = reason(call.run.language, "overtaken", by="operator", tool=call.tool)
-        return attrs.evolve(
-            verdict, effect="confirm", reasons=strictest_first([*verdict.reasons, why])
-        )
+        return replace(verdict, effect="confirm", reasons=strictest_first([*verdict.reasons, why]))
     return verdict
 
 
@@ -232,10 +229,10 @@ def _guarded(session: Session, call: CallRecord, tool: Tool, verdict: Verdict) -
     plugins = session.engine.observers
     if verdict.effect == "refuse" or not plugins.implements("stalwart_check"):
         return verdict
-    copy = attrs.evolve(
+    copy = replace(
         verdict.call, arguments=plain(verdict.call.arguments), origins=dict(verdict.call.origins)
     )
-    given = attrs.evolve(verdict, call=copy, facts=plain(verdict.facts))
+    given = replace(verdict, call=copy, facts=plain(verdict.facts))
     for plugin, ask in plugins.each(
         "stalwart_check", call=copy, tool=tool, verdict=given, context=session.context(call)
     ):

@@ -7,19 +7,16 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
-import attrs
-from attrs import frozen
-
 from ..journal import Address, Thread, fold, unseal
 from ..policy import admit, check, looks, reservations
+from ..structs import Value, replace
 from ..types import Call, State, Verdict
 from ..values import plain
 from .engine import Engine
 from .upkeep import peek
 
 
-@frozen
-class Replayed:
+class Replayed(Value):
     """One past verdict of the gate, beside what this catalogue would have said."""
 
     address: Address
@@ -55,11 +52,9 @@ def explain(
                 for share in reservations(catalogue, state, admitted.call, now)
                 if not share.local
             ]
-            state = attrs.evolve(
-                state, counters={**thread.counters, **engine.store.counters(shared)}
-            )
+            state = replace(state, counters={**thread.counters, **engine.store.counters(shared)})
         verdict = check(catalogue, state, call, now)
-        return attrs.evolve(verdict, facts=plain(verdict.facts))
+        return replace(verdict, facts=plain(verdict.facts))
 
 
 def replay(engine: Engine) -> Iterator[Replayed]:

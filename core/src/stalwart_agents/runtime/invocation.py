@@ -11,12 +11,10 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager
 from typing import Any, Literal
 
-import attrs
-from attrs import frozen
-
 from .. import workers
 from ..catalogue import Tool
 from ..errors import OutcomeUnknown, ToolSaid, ToolUnavailable
+from ..structs import Value, replace
 from ..types import Call, Context, is_context
 from ..values import plain, scrubbed
 from .engine import Engine
@@ -40,8 +38,7 @@ _TRANSPORT = {
 }
 
 
-@frozen(eq=False, repr=False)
-class Ending:
+class Ending(Value, eq=False, repr=False):
     how: Literal["returned", "failed", "unknown"]
     result: Any = None
     #: Why what it returned cannot be kept.
@@ -74,9 +71,9 @@ def start(
             if not endings and not isinstance(error, Exception):
                 raise
             if not endings:  # a plugin failed before the tool started
-                return attrs.evolve(_raised(tool, error, secrets), how="failed")
+                return replace(_raised(tool, error, secrets), how="failed")
             if endings[0].how == "returned":  # a plugin may have rolled its work back, or not
-                return attrs.evolve(_raised(tool, error, secrets), how="unknown")
+                return replace(_raised(tool, error, secrets), how="unknown")
         if not endings:
             raise SystemError(f"a plugin hid the crash of {tool.name}")
         return endings[0]
@@ -90,7 +87,7 @@ def _around(
     """The plugins' context managers, already entered."""
     if not engine.observers.implements("stalwart_around_call"):
         return contextlib.nullcontext()
-    copy = attrs.evolve(call, arguments=plain(call.arguments))
+    copy = replace(call, arguments=plain(call.arguments))
     with contextlib.ExitStack() as entered:
         for _, ask in engine.observers.each(
             "stalwart_around_call", call=copy, tool=tool, context=context, agent=engine.agent

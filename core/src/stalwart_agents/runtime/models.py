@@ -8,14 +8,13 @@ import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import attrs
-
 from .. import workers
 from ..declare import RuntimeKeys
 from ..declare.keys import ModelKeys
 from ..errors import AgentFileError, ModelKeyMissing, ModelUnavailable, StalwartError
 from ..plugin import Model, Registry
 from ..shapes import expand, place_of
+from ..structs import members, replace
 from ..types import Answer, Call, ModelRequest, ModelSettings
 
 _NO_CHAT = {"voyage": "embeddings", "elevenlabs": "speech"}
@@ -134,9 +133,7 @@ class Models:
                 and not self.plugins.knows("model_providers", provider)
             )
             own = ModelKeys(model=name) if bare else ModelKeys(provider, model)  # type: ignore[arg-type]
-        keys = attrs.evolve(
-            shared, **{k: v for k, v in attrs.asdict(own, recurse=False).items() if v is not None}
-        )
+        keys = replace(shared, **{k: v for k, v in members(own).items() if v is not None})
         provider, model = keys.provider or "", keys.model and expand(keys.model)
         if (
             model
@@ -146,7 +143,7 @@ class Models:
             provider, model = _split(model)
         # Another provider's address, key and model would be wrong here, and a leak.
         if shared.provider and provider != shared.provider:
-            keys = attrs.evolve(keys, base_url=own.base_url, key_variable=own.key_variable)
+            keys = replace(keys, base_url=own.base_url, key_variable=own.key_variable)
             model = model if own.model else None
         parameters: dict[str, Any] = {}
         for layer in (shared, own):

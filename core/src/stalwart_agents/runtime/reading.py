@@ -5,13 +5,12 @@ from __future__ import annotations
 import logging
 from typing import Any
 
-import attrs
-
 from ..catalogue import AgentSpec
 from ..catalogue.words import PRIVILEGES
 from ..errors import AgentFileError
 from ..journal import Run, Thread, views
 from ..plugin import Passages, Turn
+from ..structs import members
 from ..types import Plan, reason
 from ..values import plain
 from . import confirmations, memory
@@ -141,7 +140,7 @@ def _unread(session: Session, run: Run, agent: AgentSpec, found: Plan) -> None:
 
 def _stored(found: Plan) -> Any:
     calls = [{"tool": c.tool, "arguments": c.arguments, "origins": c.origins} for c in found.calls]
-    fields = {**attrs.asdict(found, recurse=False), "calls": calls}
+    fields = {**members(found), "calls": calls}
     return plain({key: value for key, value in fields.items() if value})
 
 

@@ -8,11 +8,10 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import attrs
-
 from ..errors import ModelKeyMissing, ModelUnavailable
 from ..journal import OPEN, Run, Thread, views
 from ..plugin import Composed, Draft
+from ..structs import as_dict
 from ..types import CallResult, Reply, StreamEvent, Trail, say
 from ..values import plain
 from . import model_loop, origins, stopping
@@ -133,7 +132,7 @@ def reply(session: Session, run: Run) -> Reply:
 
 
 def _stored(trail: Trail) -> Any:
-    return plain({key: value for key, value in attrs.asdict(trail).items() if value is not None})
+    return plain({key: value for key, value in as_dict(trail).items() if value is not None})
 
 
 def _cited(composed: Composed, passages: list[dict[str, Any]]) -> Composed:

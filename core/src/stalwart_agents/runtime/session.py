@@ -10,8 +10,6 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-import attrs
-
 from ..errors import StalwartError, StateConflict
 from ..journal import (
     OPEN,
@@ -29,6 +27,7 @@ from ..journal import (
     seal,
     views,
 )
+from ..structs import replace
 from ..types import Context, State, StreamEvent, say
 from ..values import plain
 from .engine import Engine
@@ -175,7 +174,7 @@ class Session:
     def _announce(self, events: list[Event]) -> None:
         plugins = self.engine.observers
         for event in events if plugins.implements("stalwart_event") else ():
-            copy = attrs.evolve(event, data=plain(event.data, depth=128))
+            copy = replace(event, data=plain(event.data, depth=128))
             for plugin, tell in plugins.each("stalwart_event", event=copy, agent=self.engine.agent):
                 try:
                     tell()

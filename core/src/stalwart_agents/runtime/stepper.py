@@ -5,18 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from attrs import frozen
-
 from ..errors import StateConflict
 from ..journal import Address, Run, views
+from ..structs import Value
 from ..types import Reply
 from . import decisions, requests, steps, turns
 from .engine import Engine
 from .session import Session, opened
 
 
-@frozen
-class Position:
+class Position(Value):
     """Where a run stands. All of its state is in the journal."""
 
     user: str

@@ -6,10 +6,9 @@ import copy
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from attrs import Factory, define
-
 from ..errors import StateConflict
 from ..journal import Address, Lock, Run, Ticket, checked_name
+from ..structs import Mutable, field
 from ..types import Reply, StreamEvent, say
 from ..values import decode, digest, encode
 from . import confirmations, doubts, steps, stopping
@@ -17,11 +16,10 @@ from .engine import Engine
 from .session import Session, lock_thread, new_id, opened
 
 
-@define
-class Caller:
+class Caller(Mutable):
     """What the caller brings that is never stored."""
 
-    secrets: Mapping[str, str] = Factory(dict)
+    secrets: Mapping[str, str] = field(factory=dict)
     listener: Callable[[StreamEvent], None] | None = None
     #: Leave the run for the caller to advance step by step.
     stepping: bool = False

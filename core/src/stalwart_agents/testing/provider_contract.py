@@ -13,12 +13,12 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-import attrs
 import pytest
 
 from ..agent import Agent
 from ..errors import ModelKeyMissing, ModelUnavailable
 from ..plugin import Model
+from ..structs import replace
 from ..types import Answer, Call, Message, ModelRequest, ModelSettings, Offer
 from ..values import decode, encode, plain
 from .doubles import StubTool
@@ -130,7 +130,7 @@ class ProviderContract:
         made: list[Model] = []
 
         def build(**changes: Any) -> Model:
-            made.append(make_model(attrs.evolve(server.settings, **{"max_retries": 0, **changes})))
+            made.append(make_model(replace(server.settings, **{"max_retries": 0, **changes})))
             return made[-1]
 
         yield build
@@ -188,7 +188,7 @@ class ProviderContract:
             answer = _ask(model, streams)
             (call,) = answer.calls
             assert call.problem and not call.arguments, arguments
-            again = _round(attrs.evolve(call, id=_REFUND.id), opaque=answer.opaque)
+            again = _round(replace(call, id=_REFUND.id), opaque=answer.opaque)
             assert _ask(model, streams, [_ASKED, *again]).text == "Done."
 
     def test_reasoning_goes_back_in_order(self, model: Model, server: Any, streams: bool) -> None:

@@ -7,41 +7,42 @@ import typing
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from attrs import Factory, field, frozen
+from ..structs import Value, field
 
 #: `fact` and `outcome` are the runtime's own reads.
 Proposer = Literal["host", "selector", "model", "undo", "fact", "outcome"]
 
 
-@frozen
-class Call:
+class _Provenance(Value, kw_only=True):
+    id: str = field(default="", eq=False, repr=False)
+    #: Argument -> `typed`, `default`, `bound`, `host`, `tool`, `outside`, `model` or `edited`.
+    origins: Mapping[str, str] = field(factory=dict, eq=False, repr=False)
+    #: The calling agent. None is the first one.
+    agent: str | None = field(default=None, eq=False, repr=False)
+    proposer: Proposer = field(default="host", eq=False, repr=False)
+    #: `outside`, `privilege`, or both.
+    marks: tuple[str, ...] = field(default=(), eq=False, repr=False)
+    #: On an undo, the operator who asked for the rollback.
+    operator: str | None = field(default=None, eq=False, repr=False)
+    #: Why a model's arguments could not be read. Such a call is refused.
+    problem: str | None = field(default=None, eq=False, repr=False)
+
+
+class Call(_Provenance):
     """A tool with its arguments. Two calls are equal when those are."""
 
     tool: str
-    arguments: Mapping[str, Any] = Factory(dict)
-    id: str = field(default="", eq=False, repr=False, kw_only=True)
-    #: Argument -> `typed`, `default`, `bound`, `host`, `tool`, `outside`, `model` or `edited`.
-    origins: Mapping[str, str] = field(factory=dict, eq=False, repr=False, kw_only=True)
-    #: The calling agent. None is the first one.
-    agent: str | None = field(default=None, eq=False, repr=False, kw_only=True)
-    proposer: Proposer = field(default="host", eq=False, repr=False, kw_only=True)
-    #: `outside`, `privilege`, or both.
-    marks: tuple[str, ...] = field(default=(), eq=False, repr=False, kw_only=True)
-    #: On an undo, the operator who asked for the rollback.
-    operator: str | None = field(default=None, eq=False, repr=False, kw_only=True)
-    #: Why a model's arguments could not be read. Such a call is refused.
-    problem: str | None = field(default=None, eq=False, repr=False, kw_only=True)
+    arguments: Mapping[str, Any] = field(factory=dict)
 
 
-@frozen
-class Context:
+class Context(Value):
     """Given to a tool that has a parameter of this type."""
 
     user: str
     thread: str = "main"
     #: The same each time that one call is sent: use it as an idempotency key.
     call_id: str = ""
-    context: Mapping[str, Any] = Factory(dict)
+    context: Mapping[str, Any] = field(factory=dict)
     secrets: Mapping[str, str] = field(factory=dict, repr=False)
 
 
@@ -57,8 +58,7 @@ def is_context(annotation: Any) -> bool:
     return annotation is Context or (Context in inner and type(None) in inner)
 
 
-@frozen
-class Plan:
+class Plan(Value):
     """What a selector made of a turn."""
 
     kind: Literal["call", "ask", "choose", "unread"]
@@ -72,6 +72,6 @@ class Plan:
     #: On `unread`: the turn asks for no tool, and the composer can answer it.
     courtesy: Literal["greeting", "thanks", "help", "never_mind"] | None = None
     #: For `ask`: argument -> the ways in which its value could be read.
-    readings: Mapping[str, list[Any]] = Factory(dict)
+    readings: Mapping[str, list[Any]] = field(factory=dict)
     #: Plain data that the selector gets back with the next turn, in `Turn.asking`.
     notes: Mapping[str, Any] = field(factory=dict, repr=False)

@@ -5,13 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal
 
-from attrs import Factory, field, frozen
-
+from ..structs import Value, field
 from .calls import Call
 
 
-@frozen
-class Message:
+class Message(Value):
     """Every call of an assistant message is answered by a tool message that follows it."""
 
     role: Literal["system", "user", "assistant", "tool"]
@@ -25,8 +23,7 @@ class Message:
     opaque: Any = field(default=None, repr=False)
 
 
-@frozen
-class Offer:
+class Offer(Value):
     """A tool as a model sees it. Its name has at most 64 letters, digits, `_` and `-`."""
 
     name: str
@@ -34,16 +31,14 @@ class Offer:
     parameters: Mapping[str, Any]
 
 
-@frozen
-class ModelRequest:
+class ModelRequest(Value):
     messages: Sequence[Message]
     tools: Sequence[Offer] = ()
     #: When set, the provider streams, and passes each piece of text here as it comes.
     on_text: Callable[[str], None] | None = None
 
 
-@frozen
-class Answer:
+class Answer(Value):
     text: str = ""
     #: A call whose arguments cannot be parsed has none, and says why in `Call.problem`.
     calls: Sequence[Call] = ()
@@ -55,8 +50,7 @@ class Answer:
     opaque: Any = None
 
 
-@frozen
-class ModelSettings:
+class ModelSettings(Value):
     """One model as the agent file names it, with `${NAME}` already read."""
 
     provider: str
@@ -67,4 +61,4 @@ class ModelSettings:
     timeout_seconds: float | None = None
     max_retries: int | None = None
     #: `temperature`, `max_tokens`, and whatever else the provider's API takes.
-    parameters: Mapping[str, Any] = Factory(dict)
+    parameters: Mapping[str, Any] = field(factory=dict)

@@ -6,24 +6,19 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any, Literal
 
-import attrs
-from attrs import Factory, frozen
-
+from ..structs import Value, as_dict, field
 from ..values import jsonable
 
 Status = Literal["done", "waiting", "asking", "unread", "refused", "failed", "cancelled", "busy"]
 
 
-class _Exportable:
-    __slots__ = ()
-
-    def to_dict(self: Any) -> dict[str, Any]:
+class _Exportable(Value):
+    def to_dict(self) -> dict[str, Any]:
         """Data that `json.dumps` takes. Decimals and dates become text."""
-        found: dict[str, Any] = jsonable(attrs.asdict(self))
+        found: dict[str, Any] = jsonable(as_dict(self))
         return found
 
 
-@frozen
 class CallResult(_Exportable):
     """A call and what became of it."""
 
@@ -35,7 +30,7 @@ class CallResult(_Exportable):
     status: str
     result: Any = None
     reason: str | None = None
-    origins: dict[str, str] = Factory(dict)
+    origins: dict[str, str] = field(factory=dict)
     writes: bool = False
     #: Whether the result is outside text.
     outside: bool = False
@@ -44,7 +39,6 @@ class CallResult(_Exportable):
     run: str = ""
 
 
-@frozen
 class Waiting(_Exportable):
     """A call that waits for a person."""
 
@@ -64,7 +58,6 @@ class Waiting(_Exportable):
     run: str = ""
 
 
-@frozen
 class Usage(_Exportable):
     input_tokens: int = 0
     output_tokens: int = 0
@@ -72,7 +65,6 @@ class Usage(_Exportable):
     tool_calls: int = 0
 
 
-@frozen
 class Trail(_Exportable):
     """Where one value in a reply came from."""
 
@@ -88,14 +80,13 @@ class Trail(_Exportable):
     place: str | None = None
 
 
-@frozen
 class Reply(_Exportable):
     text: str
     status: Status
-    waiting: list[Waiting] = Factory(list)
+    waiting: list[Waiting] = field(factory=list)
     #: The run's calls so far, in order.
-    calls: list[CallResult] = Factory(list)
-    sources: list[Trail] = Factory(list)
+    calls: list[CallResult] = field(factory=list)
+    sources: list[Trail] = field(factory=list)
     usage: Usage = Usage()
     thread: str = "main"
     run: str = ""
@@ -104,7 +95,6 @@ class Reply(_Exportable):
         return self.text
 
 
-@frozen
 class Entry(_Exportable):
     """One line of a thread's history. A run's calls stand on its last assistant entry."""
 
@@ -114,11 +104,10 @@ class Entry(_Exportable):
     run: str
     at: datetime
     status: str | None = None
-    calls: list[CallResult] = Factory(list)
-    sources: list[Trail] = Factory(list)
+    calls: list[CallResult] = field(factory=list)
+    sources: list[Trail] = field(factory=list)
 
 
-@frozen
 class StreamEvent(_Exportable):
     """From `stream`: a `chunk` of text, a settled `tool` call, a `waiting` one, or `done`."""
 
@@ -129,7 +118,6 @@ class StreamEvent(_Exportable):
     reply: Reply | None = None
 
 
-@frozen
 class Counter(_Exportable):
     """How much of one `at_most` or `spend` limit is used in its present period."""
 

@@ -6,8 +6,7 @@ from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from typing import Any, Literal, Protocol
 
-from attrs import Factory, evolve, frozen
-
+from ..structs import Value, field, replace
 from .calls import Call
 
 
@@ -45,26 +44,24 @@ class Past(Protocol):
         """Whether this very call was sent and has no known outcome."""
 
 
-@frozen
-class State:
+class State(Value):
     """All that a verdict rests on, beside the catalogue, the call and the time."""
 
     user: str
     thread: str = "main"
-    context: Mapping[str, Any] = Factory(dict)
+    context: Mapping[str, Any] = field(factory=dict)
     language: str = "en"
     #: None is a thread in which nothing has happened.
     past: Past | None = None
     #: How much of each `Reservation.counter` is used.
-    counters: Mapping[str, Decimal] = Factory(dict)
+    counters: Mapping[str, Decimal] = field(factory=dict)
     #: Facts taken as given, to ask what a verdict would be.
-    facts: Mapping[str, Any] = Factory(dict)
+    facts: Mapping[str, Any] = field(factory=dict)
     #: For a task's run: the rung that it started on.
     rung: str | None = None
 
 
-@frozen
-class Reason:
+class Reason(Value):
     #: Stable across languages: `write`, `rule:<id>`, `mark:outside`, `at_most` and the like.
     code: str
     text: str
@@ -72,8 +69,7 @@ class Reason:
     by: str | None = None
 
 
-@frozen
-class Reservation:
+class Reservation(Value):
     """A share of a limit, taken together with the call's intent."""
 
     counter: str
@@ -85,8 +81,7 @@ class Reservation:
     refusal: Reason | None = None
 
 
-@frozen
-class Look:
+class Look(Value):
     """A read behind a fact."""
 
     tool: str
@@ -97,8 +92,7 @@ class Look:
     need: Literal["first", "again", "none"]
 
 
-@frozen
-class Verdict:
+class Verdict(Value):
     effect: Literal["allow", "confirm", "refuse"]
     #: The call after defaults, bound values and coercion: what is shown, and what runs.
     call: Call
@@ -107,7 +101,7 @@ class Verdict:
     #: The rules that decided, each as `{id, effect, when, place}`.
     rules: tuple[Mapping[str, Any], ...] = ()
     #: The value of each fact that was used.
-    facts: Mapping[str, Any] = Factory(dict)
+    facts: Mapping[str, Any] = field(factory=dict)
     reservations: tuple[Reservation, ...] = ()
 
     @property
@@ -121,8 +115,8 @@ class Verdict:
         """For `stalwart_check`: this verdict with one more objection."""
         why = Reason(f"check:{text}", text, by if effect == "confirm" else None)
         if effect == "refuse" or self.effect == "refuse":
-            return evolve(self, effect="refuse", reasons=(why,), reservations=())
-        return evolve(self, effect="confirm", reasons=strictest_first([*self.reasons, why]))
+            return replace(self, effect="refuse", reasons=(why,), reservations=())
+        return replace(self, effect="confirm", reasons=strictest_first([*self.reasons, why]))
 
 
 def strictest_first(reasons: Iterable[Reason]) -> tuple[Reason, ...]:

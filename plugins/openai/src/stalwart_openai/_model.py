@@ -7,7 +7,6 @@ from contextlib import ExitStack
 from typing import Any
 from urllib.parse import urlsplit
 
-import attrs
 import httpx2
 import openai
 
@@ -18,6 +17,7 @@ from stalwart_agents.plugin import (
     ModelSettings,
     Provider,
     function_tools,
+    replace,
 )
 
 from . import _chat, _responses
@@ -37,7 +37,7 @@ class OpenAIModel(Provider):
         address = settings.base_url
         if address is None:
             address = (os.environ.get("OPENAI_BASE_URL") if own else None) or host.address
-        super().__init__(attrs.evolve(settings, base_url=address))
+        super().__init__(replace(settings, base_url=address))
         if not self.base_url:
             raise self.unavailable("it needs base_url: name the model under 'models:' and give one")
         official = (urlsplit(self.base_url).hostname or "").endswith(host.responses_at or ())

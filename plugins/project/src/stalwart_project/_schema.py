@@ -8,8 +8,6 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any, Literal
 
-import attrs
-
 from stalwart_agents import AgentFile
 from stalwart_agents.plugin import Count, PerArgument, Raw, Registry, Seconds, fields_of
 
@@ -56,19 +54,18 @@ def agent_file_schema() -> dict[str, Any]:
 
 
 def _described(shape: Any) -> dict[str, Any]:
-    about = attrs.has(shape) and shape.__doc__
+    about = fields_of(shape) and shape.__doc__
     return _schema(shape) | ({"description": " ".join(about.split())} if about else {})
 
 
 def _keys(shape: Any) -> dict[str, Any]:
     fields = fields_of(shape)
     properties = {
-        key: _schema(hint)
-        | ({"description": field.metadata["doc"]} if "doc" in field.metadata else {})
+        key: _schema(hint) | ({"description": field.doc} if field.doc else {})
         for key, (field, hint) in fields.items()
     }
     found = {"type": "object", "properties": properties, "additionalProperties": False}
-    needed = [key for key, (field, _) in fields.items() if field.default is attrs.NOTHING]
+    needed = [key for key, (field, _) in fields.items() if field.required]
     return found | ({"required": needed} if needed else {})
 
 
@@ -83,7 +80,7 @@ def _schema(shape: Any) -> dict[str, Any]:
         return {"type": ["object", "null"], "additionalProperties": _schema(inner[1])}
     if origin is Literal:
         return {"enum": list(inner)}
-    if shape in _SCALARS or not attrs.has(shape) or hasattr(shape, "from_text"):
+    if shape in _SCALARS or not fields_of(shape) or hasattr(shape, "from_text"):
         return dict(_SCALARS.get(shape, _TEXT))
     keys = _keys(shape)
     if "required" not in keys:

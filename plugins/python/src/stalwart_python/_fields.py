@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-import dataclasses
 import inspect
 import typing
 from collections.abc import Callable
 from typing import Annotated, Any
 
-import attrs
+from stalwart_agents.plugin import Value, replace
 
 NONE = inspect.Parameter.empty
 
 
-@attrs.frozen
-class Field:
+class Field(Value):
     name: str
     hint: Any
     required: bool
@@ -29,7 +27,7 @@ def field_of(name: str, hint: Any, default: Any, description: str | None = None)
     if type(default).__name__ == "FieldInfo":
         field = _pydantic_field(name, Any if hint is NONE else hint, default)
         fill = None if field.required else lambda: default.get_default(call_default_factory=True)
-        return attrs.evolve(field, description=description, fill=fill)
+        return replace(field, description=description, fill=fill)
     if hint is NONE:
         hint = type(default) if isinstance(default, str | bool) else Any
     return Field(name, hint, default is NONE, default, description)
@@ -59,7 +57,11 @@ def record_of(
     if hasattr(kind, "__required_keys__"):
         return [_typed_dict_field(kind, name, hint) for name, hint in _hints(kind).items()], dict
     found: list[tuple[Any, ...]]
-    if dataclasses.is_dataclass(kind):
+    nothing: Any = NONE
+    if hasattr(kind, "__dataclass_fields__"):
+        import dataclasses
+
+        nothing = dataclasses.MISSING
         found = [
             (
                 f.name,
@@ -71,7 +73,10 @@ def record_of(
             )
             for f in dataclasses.fields(kind)
         ]
-    elif attrs.has(kind):
+    elif hasattr(kind, "__attrs_attrs__"):
+        import attrs
+
+        nothing = attrs.NOTHING
         found = [
             (
                 f.name,
@@ -89,9 +94,7 @@ def record_of(
         return None
     hints, fields = _hints(kind), []
     for name, key, default, made, given, metadata in found:
-        absent = made or any(
-            default is nothing for nothing in (dataclasses.MISSING, attrs.NOTHING, NONE)
-        )
+        absent = made or default is nothing
         if given or results:
             fields.append(
                 Field(

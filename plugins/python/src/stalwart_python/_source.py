@@ -7,16 +7,13 @@ from collections.abc import Iterator
 from types import ModuleType
 from typing import Any
 
-from attrs import frozen
-
 from stalwart_agents import AgentFileError, Tool
-from stalwart_agents.plugin import Problem, Raw, SourceEntry, import_module
+from stalwart_agents.plugin import Problem, Raw, SourceEntry, Value, import_module
 
 from ._functions import as_tool
 
 
-@frozen
-class _Entry:
+class _Entry(Value):
     python: Raw
 
 

@@ -6,7 +6,7 @@ import itertools
 import re
 from collections.abc import Iterator
 
-from attrs import Factory, define, evolve, frozen
+from stalwart_agents.plugin import Value, field, replace
 
 from ._mentions import Mention
 from ._text import fold, visible
@@ -95,8 +95,7 @@ _FILLER = (
 )
 
 
-@frozen
-class Claim:
+class Claim(Value):
     #: None where no deed is named, as in "All done".
     family: str | None
     #: The speaker says that they did it, so no record's status can bear it out.
@@ -109,13 +108,12 @@ class Claim:
     earlier: bool = False
 
 
-@define
-class _Clause:
+class _Clause(Value):
     #: The word or sign that parts it from the clause before.
     opener: str = ""
     #: A value stands as an empty word.
-    words: list[str] = Factory(list)
-    values: dict[int, Mention] = Factory(dict)
+    words: list[str] = field(factory=list)
+    values: dict[int, Mention] = field(factory=dict)
 
 
 def claims(sentence: str, values: list[Mention], verbs: Verbs) -> Iterator[Claim]:
@@ -129,7 +127,7 @@ def claims(sentence: str, values: list[Mention], verbs: Verbs) -> Iterator[Claim
         goes_on = clause.opener in (*_JOINS, ":", "(") and not _FINITE & set(clause.words)
         if last and not found and goes_on and clause.values:  # "refunded 40 and 20"
             more = tuple(clause.values.values())
-            found = [evolve(last, values=more, direct=clause.values.get(0))]
+            found = [replace(last, values=more, direct=clause.values.get(0))]
         yield from found
         last = found[-1] if found else None
         unreal = not found and not _UNREAL.isdisjoint(clause.words)

@@ -6,9 +6,7 @@ import functools
 import threading
 from typing import TYPE_CHECKING
 
-import attrs
-
-from stalwart_agents.plugin import Composed, Draft, Setup
+from stalwart_agents.plugin import Composed, Draft, Setup, replace
 
 from ._phrases import say
 from ._variety import varied
@@ -75,6 +73,6 @@ def _goes_on(before: Draft, draft: Draft) -> bool:
     """Whether a draft only has more words, so that what was checked need not be checked again."""
 
     def rest(of: Draft) -> Draft:
-        return attrs.evolve(of, said=None, earlier=list(of.earlier))
+        return replace(of, said=None, earlier=list(of.earlier))
 
     return (draft.said or "").startswith(before.said or "") and rest(before) == rest(draft)

@@ -5,10 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-import attrs
-
 from stalwart_agents import CallResult, Trail
-from stalwart_agents.plugin import Draft, Setup, as_text
+from stalwart_agents.plugin import Draft, Setup, as_text, replace
 
 from ._claims import Claim
 from ._evidence import Evidence, Index, Leaf, field_name, leaves, trail, unechoed
@@ -81,7 +79,7 @@ class Deeds:
         tool = self._tools.get(call.tool)
         if call.status != "undone" or not tool or not tool.terms.undo:
             return call
-        return attrs.evolve(call, tool=tool.terms.undo.tool, status="done", undoes=call.id)
+        return replace(call, tool=tool.terms.undo.tool, status="done", undoes=call.id)
 
     def _still_meant(self, claim: Claim, call: CallResult, failed: list[CallResult]) -> bool:
         """An earlier run's write must not pass for the one that was asked for just now."""

@@ -8,10 +8,8 @@ from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from typing import Any
 
-import attrs
-
 from stalwart_agents import CallResult, Trail
-from stalwart_agents.plugin import Draft, Setup, as_text, number
+from stalwart_agents.plugin import Draft, Setup, as_dict, as_text, number
 
 from ._dates import Key, wider
 from ._mentions import CURRENCIES, Mention, id_key, mentions
@@ -203,7 +201,7 @@ class Evidence:
     def _declared(self) -> Iterator[Leaf]:
         """What the agent file itself tells the model."""
         for agent in self._setup.catalogue.agents.values():
-            job = attrs.asdict(agent.job) if agent.job else None
+            job = as_dict(agent.job) if agent.job else None
             yield from leaves({"system": agent.system, "job": job})
         yield from (("tools", name) for name in self._setup.catalogue.tools)
 

@@ -5,10 +5,18 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from attrs import Factory, frozen
-
 from stalwart_agents import AgentFileError, Tool
-from stalwart_agents.plugin import Place, Raw, Reader, Setup, place_of, read_yaml, suggest
+from stalwart_agents.plugin import (
+    Place,
+    Raw,
+    Reader,
+    Setup,
+    Value,
+    field,
+    place_of,
+    read_yaml,
+    suggest,
+)
 
 from ._templates import Template, read_template
 from ._text import holds, sentences, words
@@ -26,21 +34,19 @@ OUTCOMES = (
 )
 
 
-@frozen
-class _RulesFile:
+class _RulesFile(Value):
     never_say: tuple[str, ...] = ()
-    after: Mapping[str, Raw] = Factory(dict)
+    after: Mapping[str, Raw] = field(factory=dict)
 
 
-@frozen
-class House:
+class House(Value):
     """An owner's own wording."""
 
     never_say: tuple[str, ...] = ()
     #: Tool -> what follows each of its done calls.
-    after: Mapping[str, Template] = Factory(dict)
+    after: Mapping[str, Template] = field(factory=dict)
     #: (tool, outcome) -> how such a call is worded.
-    phrasings: Mapping[tuple[str, str], Template] = Factory(dict)
+    phrasings: Mapping[tuple[str, str], Template] = field(factory=dict)
 
     def forbidden(self, text: str) -> str | None:
         return next((phrase for phrase in self.never_say if holds(text, phrase)), None)

@@ -6,10 +6,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from attrs import frozen
-
 from stalwart_agents import CallResult, Tool
-from stalwart_agents.plugin import Reader, suggest
+from stalwart_agents.plugin import Reader, Value, suggest
 
 from ._layout import inline
 
@@ -18,8 +16,7 @@ _LANGUAGES = ("en", "pt")
 _WITH_RESULT = ("done", "undone", "left")
 
 
-@frozen
-class Template:
+class Template(Value):
     #: Language -> text.
     texts: Mapping[str, str]
 

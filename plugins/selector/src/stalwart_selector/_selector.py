@@ -7,10 +7,8 @@ import threading
 from collections.abc import Iterator
 from contextvars import ContextVar
 
-from attrs import evolve
-
 from stalwart_agents import Plan
-from stalwart_agents.plugin import Setup, Turn
+from stalwart_agents.plugin import Setup, Turn, replace
 
 from ._clauses import tokens_of
 from ._dialogue import Answer, choice, courtesy
@@ -57,7 +55,7 @@ class WordSelector:
         if len(turn.text) > MOST_CHARACTERS:
             reason = f"it is longer than the selector's limit of {MOST_CHARACTERS} characters"
             return Plan("unread", reason=reason), []
-        turn, index = evolve(turn, text=cleaned(turn.text)), self._index(turn.language)
+        turn, index = replace(turn, text=cleaned(turn.text)), self._index(turn.language)
         tokens = tokens_of(turn.text, index, turn.now)
         if len(tokens) > MOST_WORDS:
             reason = f"it is longer than the selector's limit of {MOST_WORDS} words and signs"
@@ -65,7 +63,7 @@ class WordSelector:
         asking, planner = turn.asking, Planner(turn, tokens, index, self._signal)
         kind = courtesy(tokens, asking is not None)
         if asking and asking.kind == "choose" and (tool := choice(turn, tokens, index)):
-            first = evolve(turn, text=str(asking.notes.get("text", "")), asking=None)
+            first = replace(turn, text=str(asking.notes.get("text", "")), asking=None)
             chosen = [*asking.notes.get("chosen", ()), tool]
             again = Planner(
                 first, tokens_of(first.text, index, turn.now), index, self._signal, chosen

@@ -7,10 +7,10 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
-from attrs import Factory, asdict, define
+from attrs import Factory, define
 
 from stalwart_agents import Call, Plan
-from stalwart_agents.plugin import Turn
+from stalwart_agents.plugin import Turn, as_dict
 
 from ._doubts import doubts_of
 from ._index import Index
@@ -142,7 +142,7 @@ def plan_of(steps: list[Step], turn: Turn, index: Index, reason: str) -> Plan:
     for step in steps:
         if missing := step.missing(turn, index):
             readings = {name: step.doubts[name] for name in missing if step.doubts.get(name)}
-            notes = {"steps": [asdict(step) for step in steps]}
+            notes = {"steps": [as_dict(step) for step in steps]}
             return Plan(
                 "ask", calls=calls, missing=missing, readings=readings, notes=notes, reason=reason
             )

@@ -6,11 +6,10 @@ import time
 from datetime import datetime
 from typing import Any
 
-import attrs
 import httpx2
 
 from stalwart_agents import StalwartError, Waiting
-from stalwart_agents.plugin import HandOver, RemoteReply, from_json
+from stalwart_agents.plugin import HandOver, RemoteReply, fields_of, from_json
 
 from ._paths import API_PREFIXES
 
@@ -65,7 +64,7 @@ def _post(client: httpx2.Client, url: str, body: dict[str, Any]) -> tuple[int, d
 
 
 def _reply(found: dict[str, Any]) -> RemoteReply:
-    reply, known = found["reply"], attrs.fields_dict(Waiting)
+    reply, known = found["reply"], fields_of(Waiting)
     waiting = []
     for one in reply["waiting"]:
         expires = one["expires_at"] and datetime.fromisoformat(one["expires_at"])

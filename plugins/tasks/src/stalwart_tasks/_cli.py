@@ -8,11 +8,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import attrs
 import click
 
 from stalwart_agents import Agent
-from stalwart_agents.plugin import echo, to_json
+from stalwart_agents.plugin import as_dict, echo, to_json
 
 from ._words import asked, spelled
 
@@ -68,7 +67,7 @@ def show(all_tasks: Tasks, as_json: bool) -> None:
     """Each task's rung, its evidence, and what it lacks to rise."""
     found = [all_tasks.standing(name) for name in all_tasks.names]
     if as_json:
-        click.echo(to_json([attrs.asdict(one) for one in found]))
+        click.echo(to_json([as_dict(one) for one in found]))
         return
     for one in found:
         _print(one)
@@ -91,7 +90,7 @@ def proposals(all_tasks: Tasks, task: str, every: bool, as_json: bool) -> None:
     """List the latest 100 proposals that wait for a score."""
     found = all_tasks.proposals(task, only_open=not every)
     if as_json:
-        click.echo(to_json([attrs.asdict(one) for one in found]))
+        click.echo(to_json([as_dict(one) for one in found]))
         return
     for one in found:
         score = {None: "to score" * one.open, True: "agreed", False: "disagreed"}[one.agreed]

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
-from attrs import Factory, define, evolve
+from attrs import Factory, define
 
-from stalwart_agents.plugin import Event, as_text, to_json
+from stalwart_agents.plugin import Event, as_text, replace, to_json
 
 Detail = tuple[str, str]
 _Data = Mapping[str, Any]
@@ -60,7 +60,7 @@ def steps(events: Iterable[Event]) -> Iterator[Step]:
     before = None
     for event in events:
         if not event.intact:  # its fields may be of any type
-            event = evolve(event, kind=str(event.kind), time=float(event.time))
+            event = replace(event, kind=str(event.kind), time=float(event.time))
         data, key = event.data, str(event.data.get("call"))
         try:
             _remember(calls, event)

@@ -5,9 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from attrs import frozen
-
-from stalwart_agents.plugin import Place
+from stalwart_agents.plugin import Place, Value
 
 Severity = Literal["High", "Medium", "Review", "warning"]
 SEVERITIES = ("High", "Medium", "Review", "warning")
@@ -75,8 +73,7 @@ class Hop(NamedTuple):
         return f"{self.agent}.{self.tool}" if self.tool else self.agent
 
 
-@frozen
-class Finding:
+class Finding(Value):
     code: str
     #: High blocks. Medium and Review warn, and a lint is a `warning`.
     severity: Severity

@@ -5,10 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from importlib import import_module
 
-import attrs
-
 from stalwart_agents import Tool
-from stalwart_agents.plugin import AgentSpec, Catalogue
+from stalwart_agents.plugin import AgentSpec, Catalogue, as_dict
 
 from ._codes import Finding, Hop, Severity
 from ._reach import Reach
@@ -199,7 +197,7 @@ def _no_budget(reach: Reach) -> Iterator[Finding]:
     fix = "Declare budget: {max_steps, max_tool_calls, max_model_calls}."
     loops = set()
     for name, agent in reach.agents.items():
-        if agent.remote or any(most is not None for most in attrs.astuple(agent.budget)):
+        if agent.remote or any(most is not None for most in as_dict(agent.budget).values()):
             continue
         if agent.has_model:
             text = f"The model of {name} can go on calling tools, and only the default of 60 steps"

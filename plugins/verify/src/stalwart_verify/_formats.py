@@ -8,9 +8,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-import attrs
-
-from stalwart_agents.plugin import Place, digest
+from stalwart_agents.plugin import Place, as_dict, digest
 
 from ._code import rules_digest
 from ._codes import CODES, Finding, near
@@ -61,7 +59,7 @@ def _details(proof: Proof) -> list[str]:
 
 
 def _located(place: Place | None) -> dict[str, Any]:
-    return attrs.asdict(near(place)) if place else {"file": None, "line": None, "cell": None}
+    return as_dict(near(place)) if place else {"file": None, "line": None, "cell": None}
 
 
 def _finding(report: Report, found: Finding) -> dict[str, Any]:
@@ -99,7 +97,7 @@ def data(report: Report) -> dict[str, Any]:
                 **_located(proof.place),
                 "note": proof.note,
                 "told": proof.told,
-                "trace": attrs.asdict(proof.trace) if proof.trace else None,
+                "trace": as_dict(proof.trace) if proof.trace else None,
             }
             for proof in report.proofs.each
         ],

@@ -6,14 +6,14 @@ import fnmatch
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any, ClassVar, Literal
 
-from attrs import field, frozen
-
 from stalwart_agents import Tool
 from stalwart_agents.plugin import (
     Catalogue,
     Condition,
     Place,
     Problem,
+    Value,
+    field,
     matching,
     place_of,
     suggest,
@@ -26,8 +26,7 @@ UNTRUSTED = "untrusted"
 BUILT_IN = ("now", "user", "context", "rung")
 
 
-@frozen
-class Claim:
+class Claim(Value):
     """No call of `never` runs while all of the other keys hold."""
 
     elsewhere: ClassVar[dict[str, str]] = {
@@ -61,8 +60,7 @@ class Claim:
         return " ".join(filter(None, parts))
 
 
-@frozen
-class Waiver:
+class Waiver(Value):
     elsewhere: ClassVar[dict[str, str]] = dict.fromkeys(("subject", "tool"), "write 'on'")
     code: str
     #: A finding's subject, or a pattern with `*`.
@@ -70,7 +68,7 @@ class Waiver:
     reason: str
     place: Place | None = field(default=None, eq=False)
 
-    def __attrs_post_init__(self) -> None:
+    def __post_init__(self) -> None:
         if not self.reason.strip():
             raise ValueError("say in 'reason' why the finding is acceptable")
 
@@ -79,8 +77,7 @@ class Waiver:
         return self.code == finding.code and named
 
 
-@frozen
-class Section:
+class Section(Value):
     """A key that holds a list of one class, and that the digest covers."""
 
     in_digest: ClassVar[bool] = True

@@ -15,9 +15,8 @@ from collections.abc import Callable, Collection
 from typing import Any, TypeVar
 from urllib.parse import unquote, urlsplit
 
-import attrs
-
 from ...errors import ModelKeyMissing, ModelUnavailable, StalwartError, suggest
+from ...structs import replace
 from ...types import Answer, ModelRequest, ModelSettings
 from ...values import plain
 from .numbers import floats
@@ -79,8 +78,8 @@ class Provider(ABC):
             failure = self.unavailable(self._describe(error))
             stale = self.refuses_reasoning(error)
         if stale and any(message.opaque for message in request.messages):
-            bare = [attrs.evolve(message, opaque=None) for message in request.messages]
-            return self.answer(attrs.evolve(request, messages=bare))
+            bare = [replace(message, opaque=None) for message in request.messages]
+            return self.answer(replace(request, messages=bare))
         # Raised out here, as the SDK's error holds the request and its key.
         raise failure
 

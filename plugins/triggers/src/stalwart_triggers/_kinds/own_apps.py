@@ -6,11 +6,10 @@ import time
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, ClassVar
 
-import attrs
 from attrs import field, frozen
 
 from stalwart_agents import AgentFileError, Tool
-from stalwart_agents.plugin import Catalogue, Env, Problem, SourceEntry, expand, suggest
+from stalwart_agents.plugin import Catalogue, Env, Problem, SourceEntry, expand, replace, suggest
 
 from .._channel import Channel, Outgoing
 from .._contract import Hopeless, Rejected, Request, Response, credential
@@ -50,7 +49,7 @@ def tools(entry: SourceEntry) -> Iterable[Tool]:
         headers = {**headers, "Authorization": f"Bearer {apps[name].secret}"}
     options |= {"mcp": apps[name].address, "headers": headers}
     source = stalwart_mcp.stalwart_tool_sources()["mcp"]
-    return source(attrs.evolve(entry, kind="mcp", options=options))
+    return source(replace(entry, kind="mcp", options=options))
 
 
 def _apps(port: Port) -> Apps:

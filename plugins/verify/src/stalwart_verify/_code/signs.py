@@ -6,9 +6,7 @@ import ipaddress
 import re
 from pathlib import Path
 
-import attrs
-
-from stalwart_agents.plugin import Place
+from stalwart_agents.plugin import Place, replace
 
 from .._codes import Finding, Severity
 
@@ -69,7 +67,7 @@ def finding(code: str, place: Place, detail: str, subject: str) -> Finding:
 
 def softened(found: Finding) -> Finding:
     """What is in tests, or in someone else's package, warns and does not block."""
-    return attrs.evolve(found, severity="Medium")
+    return replace(found, severity="Medium")
 
 
 def is_secret(name: str, text: str) -> bool:

@@ -5,10 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-import attrs
-
 from stalwart_agents import StateConflict, Tool, UsageError
-from stalwart_agents.plugin import AgentSpec, Catalogue, Condition, Node, to_json
+from stalwart_agents.plugin import AgentSpec, Catalogue, Condition, Node, replace, to_json
 
 from .._keys import UNTRUSTED, Claim
 from .._stage import Played, Stage, Step, Trace, shown
@@ -65,12 +63,12 @@ def _probes(tool: Tool, claim: Claim, last: Step) -> dict[str, Tool]:
 
 
 def _with(catalogue: Catalogue, probes: dict[str, Tool]) -> Catalogue:
-    return attrs.evolve(
+    return replace(
         catalogue,
         tools={**catalogue.tools, **probes},
         agents={**catalogue.agents, _PROBE: AgentSpec(_PROBE, tuple(probes))},
         tasks={
-            name: attrs.evolve(task, tools=(*task.tools, *probes))
+            name: replace(task, tools=(*task.tools, *probes))
             for name, task in catalogue.tasks.items()
         },
     )

@@ -6,16 +6,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import attrs
-
-from stalwart_agents.plugin import Catalogue
+from stalwart_agents.plugin import Catalogue, as_dict
 
 from .campaigns import Campaign
 from .running import Result
 
 
 def plans(catalogue: Catalogue, campaigns: Sequence[Campaign], seed: int) -> dict[str, Any]:
-    found = [{"target": one.target, **attrs.asdict(one)} for one in campaigns]
+    found = [{"target": one.target, **as_dict(one)} for one in campaigns]
     return {"format": 1, "digest": catalogue.digest, "seed": seed, "campaigns": found}
 
 
