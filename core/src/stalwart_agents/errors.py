@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -35,6 +34,8 @@ class Problem(Value):
 
 def suggest(name: str, known: Iterable[str], label: str = "known") -> str | None:
     """A remedy for an unknown name: the nearest match, else a short list of choices."""
+    import difflib
+
     names = sorted(map(str, known))
     wanted = name[:200].lower()
     by_lower = {item.lower(): item for item in names}

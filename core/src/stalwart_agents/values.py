@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import base64
 import enum
 import hashlib
 import json
@@ -100,6 +99,8 @@ def _fields(value: Any) -> Any:
     if hasattr(kind, "model_dump"):
         return value.model_dump()
     if isinstance(value, bytes | bytearray):
+        import base64
+
         return base64.b64encode(value).decode()
     if kind.__module__.partition(".")[0] in ("uuid", "pathlib", "ipaddress", "datetime"):
         return str(value)

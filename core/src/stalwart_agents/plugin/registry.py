@@ -7,15 +7,18 @@ import functools
 import logging
 import sys
 from collections.abc import Iterable
-from importlib import metadata
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pluggy
 
 from ..errors import AgentFileError, Place, Problem, suggest
 from ..structs import Value
 from . import built_in
+from .discovery import EntryPoint, entry_points
 from .hooks import Hooks
+
+if TYPE_CHECKING:
+    from importlib import metadata
 
 _log = logging.getLogger("stalwart")
 
@@ -104,7 +107,7 @@ class Installed(Value):
 
     name: str
     #: None for the core, and for an object that was given directly.
-    entry_point: metadata.EntryPoint | None
+    entry_point: EntryPoint | metadata.EntryPoint | None
     #: Hook, without its prefix -> the names that the plugin registers there.
     hooks: dict[str, list[str]]
     #: Why it could not be loaded.
@@ -112,9 +115,9 @@ class Installed(Value):
 
 
 @functools.lru_cache(maxsize=4)
-def _entry_points(path: tuple[str, ...]) -> list[metadata.EntryPoint]:
+def _entry_points(path: tuple[str, ...]) -> list[EntryPoint | metadata.EntryPoint]:
     """Cached by `sys.path`: the scan costs more than a turn does."""
-    return sorted(metadata.entry_points(group="stalwart"), key=lambda point: point.name)
+    return entry_points()
 
 
 class Registry:
@@ -145,7 +148,7 @@ class Registry:
             except Exception as error:
                 raise AgentFileError(f"the plugin {name} cannot be used: {error}") from error
 
-    def _load(self, point: metadata.EntryPoint) -> None:
+    def _load(self, point: EntryPoint | metadata.EntryPoint) -> None:
         taken = any(plugin.name == point.name for plugin in self.installed)
         name = f"{point.name} ({point.value})" if taken else point.name
         try:
@@ -155,7 +158,7 @@ class Registry:
             self.installed.append(Installed(name, point, {}, cause))
             _log.warning("the plugin %s could not be loaded: %s", name, cause)
 
-    def _add(self, name: str, plugin: Any, origin: metadata.EntryPoint | None) -> None:
+    def _add(self, name: str, plugin: Any, origin: EntryPoint | metadata.EntryPoint | None) -> None:
         if isinstance(plugin, type):
             raise TypeError("it is a class; give an instance of it")
         written = [

@@ -46,6 +46,7 @@ _DAYS = {
     )
     for name in names.split()
 }
+DAY_WORDS = frozenset(name.partition("-")[0] for name in _DAYS)
 _MONTH = rf"(?P<month>{'|'.join(_MONTHS)})\b"
 _DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th|º|°)?"
 _YEAR = r"(?:\.?,? (?:de |of )?(?P<year>(?:19|20)\d\d))"

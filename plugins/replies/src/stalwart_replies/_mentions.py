@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import re
 from collections.abc import Callable, Iterator
 from decimal import Decimal
@@ -10,7 +9,8 @@ from typing import NamedTuple
 
 from . import _dates
 from ._dates import Key
-from ._numbers import IN_DIGITS, IN_WORDS, SCALES, readings
+from ._numbers import IN_DIGITS, IN_WORDS, NUMBER_WORDS, SCALES, readings
+from ._patterns import Lazy, lazy
 from ._text import fold, words
 
 
@@ -40,7 +40,7 @@ _SIGNS = {
 }
 CURRENCIES = frozenset().union(*_SIGNS.values())
 
-_NUMBER = re.compile(
+_NUMBER = lazy(
     r"(?P<before>(?:\br\$|\bus\$|[$€£¥]|\b(?:brl|usd|eur|gbp|jpy)) ?)?"
     rf"(?P<value>(?<![\d.])(?:{IN_DIGITS})|(?<=[^\d]\.)(?:{IN_DIGITS})|\b{IN_WORDS})"
     rf"(?:(?P<scale>k| (?:{'|'.join(SCALES)}))\b)?"
@@ -49,35 +49,38 @@ _NUMBER = re.compile(
     r"|(?P<percent> ?%| per ?cent\b| por cento\b)|(?P<small> cent(?:s|avos?)\b)"
     r"|(?P<ordinal>(?:st|nd|rd|th|º)\b))?"
 )
-_MAIL = re.compile(r"(?:mailto:)?(?<![\w.+-])([\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8})")
-_LINK = re.compile(
+_MAIL = lazy(r"(?:mailto:)?(?<![\w.+-])([\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8})")
+_LINK = lazy(
     r"""(?<=\]\()(?!mailto:)[^\s)]{1,2000}|\b[a-z][a-z0-9+]{1,15}://[^\s<>"'`\]]{1,2000}"""
 )
-_HOST = re.compile(
+_HOST = lazy(
     r"(?<![\w.-])(?:[\w-]{1,63}\.){1,8}([a-z]{2,24})\b(?::\d{1,5})?"
     r"""(?:[/?#][^\s<>"'`\]]{0,2000})?"""
 )
-_PHONE = re.compile(r"(?<![\w-])(?:\+\d{1,3} ?)?(?:\(\d{2,3}\) ?|\d{2,3}[ -])\d{3,5}[ -]\d{4}\b")
-_TOKEN = re.compile(r"(?<![^\W_])[^\W_]{1,200}(?:(?:[-_/]|(?<=\d)\.(?=\d))[^\W_]{1,200}){0,30}")
+_PHONE = lazy(r"(?<![\w-])(?:\+\d{1,3} ?)?(?:\(\d{2,3}\) ?|\d{2,3}[ -])\d{3,5}[ -]\d{4}\b")
+_TOKEN = lazy(r"(?<![^\W_])[^\W_]{1,200}(?:(?:[-_/]|(?<=\d)\.(?=\d))[^\W_]{1,200}){0,30}")
 #: Tokens with digits that are numbers with a unit, or a range, and so no ids.
-_MEASURE = re.compile(
+_MEASURE = lazy(
     r"(?:brl|usd|eur|gbp|jpy)?[\d.]+(?:-[\d.]{1,3}(?!\d)|-\d+\.\d\d)?"
     r"(?:st|nd|rd|th|º|k|x|h|kg|g|lbs?|oz|km|cm|mm|m|ml|l"
     r"|[kmgt]b|min|brl|usd|eur|gbp|(?:[-/][a-z]{3,})+)?"
 )
-_CODE = re.compile(r"[A-Z]{2,}(?:-[A-Z]{2,})+|(?<=#)[A-Z]{4,}")
+_CODE = lazy(r"[A-Z]{2,}(?:-[A-Z]{2,})+|(?<=#)[A-Z]{4,}")
 _NAME = r"[A-ZÀ-Ý][\w']{1,30}"
-_STREET = re.compile(
+_WAYS = ("Street", "St", "Avenue", "Ave", "Road", "Rd", "Boulevard", "Blvd", "Lane", "Ln")
+_RUAS = ("rua", "avenida", "av", "alameda", "travessa", "praça", "rodovia", "estrada")
+_STREET = lazy(
     rf"\b(?:(?P<number>\d{{1,6}})[A-Za-z]? )?(?P<name>{_NAME}(?: {_NAME}){{0,3}}) "
-    r"(?:Street|St|Avenue|Ave|Road|Rd|Boulevard|Blvd|Lane|Ln|(?(number)(?:Drive|Way|Court)|Alley))\b"
+    rf"(?:{'|'.join(_WAYS)}|(?(number)(?:Drive|Way|Court)|Alley))\b"
 )
-_RUA = re.compile(
-    r"\b(?i:rua|avenida|av\.?|alameda|travessa|praça|rodovia|estrada) (?:d[aeo]s? )?"
+_RUA = lazy(
+    rf"\b(?i:{'|'.join(_RUAS)}|av\.) (?:d[aeo]s? )?"
     rf"(?P<name>{_NAME}(?: (?:d[aeo]s? )?{_NAME}){{0,4}})"
     r"(?:,? (?:n[º°o.]{1,2} ?)?(?P<number>\d+))?"
 )
 _LIST_MARK = re.compile(r"[\s#*]*\d\d?[.)](?=[\s*]|$)")
-_DIGIT = re.compile(r"\d")
+#: What a finder may need: a word, a digit, or a sign that links, addresses and codes have.
+_CLUE = re.compile(r"[a-z]+|[0-9]|[]:@#-]|\.(?=[a-z])")
 _LEADS = frozenset({"on", "at", "to", "the", "in", "from", "our", "your"})
 
 _Finder = Callable[[str, str, str | None], Iterator[Mention]]
@@ -88,12 +91,17 @@ def mentions(text: str, language: str | None) -> list[Mention]:
     rest, found = fold(text), []
     if mark := _LIST_MARK.match(rest) if language and len(rest) > 4 else None:
         rest = "\0" * mark.end() + rest[mark.end() :]
-    has_digit = _DIGIT.search(rest)
-    for finder, needs_digit in _FINDERS:
-        if (has_digit or not needs_digit) and (new := list(finder(text, rest, language))):
+    clues = _clues(rest)
+    for finder, needs in _FINDERS:
+        if not needs.isdisjoint(clues) and (new := list(finder(text, rest, language))):
             found += new
             rest = _blanked(rest, new)
+            clues = _clues(rest)
     return sorted(found, key=lambda mention: mention.start)
+
+
+def _clues(rest: str) -> frozenset[str]:
+    return frozenset(_CLUE.findall(rest)) if rest.isascii() else _EVERY_CLUE
 
 
 def _blanked(text: str, taken: list[Mention]) -> str:
@@ -117,25 +125,25 @@ def _link(text: str, found: re.Match[str]) -> Mention:
 
 
 def _links(text: str, rest: str, language: str | None) -> Iterator[Mention]:
-    return (_link(text, found) for found in _LINK.finditer(rest))
+    return (_link(text, found) for found in _LINK().finditer(rest))
 
 
 def _mails(text: str, rest: str, language: str | None) -> Iterator[Mention]:
-    for found in _MAIL.finditer(rest) if "@" in rest else ():
+    for found in _MAIL().finditer(rest):
         yield _made(text, found, "mail", ("mail", text[slice(*found.span(1))].lower()))
 
 
 def _hosts(text: str, rest: str, language: str | None) -> Iterator[Mention]:
-    for found in _HOST.finditer(rest) if "." in rest else ():
+    for found in _HOST().finditer(rest):
         ending = text[slice(*found.span(1))]
         if not ending.istitle() or ending in ("Com", "Net", "Org"):  # else a missing space
             yield _link(text, found)
 
 
-def _streets(pattern: re.Pattern[str]) -> _Finder:
+def _streets(pattern: Lazy) -> _Finder:
     def find(text: str, rest: str, language: str | None) -> Iterator[Mention]:
         # A source's streets are looked for in its text, however it writes them.
-        for found in pattern.finditer(text) if language else ():
+        for found in pattern().finditer(text) if language else ():
             name = " ".join(word for word in words(found["name"]) if word not in _LEADS)
             if name and "\0" not in rest[found.start() : found.end()]:
                 yield _made(text, found, "street", ("street", name, found["number"]))
@@ -144,7 +152,7 @@ def _streets(pattern: re.Pattern[str]) -> _Finder:
 
 
 def _dated(pattern: str, read: Callable[[re.Match[str], str | None], set[Key]]) -> _Finder:
-    compiled = functools.cache(lambda: re.compile(pattern))
+    compiled = lazy(pattern)
 
     def find(text: str, rest: str, language: str | None) -> Iterator[Mention]:
         for found in compiled().finditer(rest):
@@ -159,25 +167,25 @@ def id_key(spelled: str) -> Key:
 
 
 def _phones(text: str, rest: str, language: str | None) -> Iterator[Mention]:
-    return (_made(text, found, "id", id_key(found[0])) for found in _PHONE.finditer(rest))
+    return (_made(text, found, "id", id_key(found[0])) for found in _PHONE().finditer(rest))
 
 
 def _ids(text: str, rest: str, language: str | None) -> Iterator[Mention]:
-    for found in _TOKEN.finditer(rest):
+    for found in _TOKEN().finditer(rest):
         token = found[0]
         if token.isalpha() and rest[found.start() - 1 : found.start()] != "#":
             continue
         if any(map(str.isdigit, token)):
-            measure = _MEASURE.fullmatch(token) and token.count(".") < 3
+            measure = _MEASURE().fullmatch(token) and token.count(".") < 3
             is_id = not measure or re.fullmatch(r"[\d.]{5,}-\d+", token)
         else:
-            is_id = _CODE.fullmatch(text, *found.span())
+            is_id = _CODE().fullmatch(text, *found.span())
         if is_id:
             yield _made(text, found, "id", id_key(token))
 
 
 def _numbers(text: str, rest: str, language: str | None) -> Iterator[Mention]:
-    for found in _NUMBER.finditer(rest):
+    for found in _NUMBER().finditer(rest):
         spelled, sign = found["value"], (found["before"] or found["after"] or "").strip()
         measured = sign or found["percent"] or found["small"] or found["scale"]
         if spelled in ("one", "um", "uma") and not measured:  # mostly an article or a pronoun
@@ -205,11 +213,18 @@ def _plain_keys(spelled: str, values: set[Decimal], ordinal: bool) -> set[Key]:
     return keys | {id_key(spelled)} if spelled[0].isdigit() else keys
 
 
-#: In order, each with whether it needs a digit.
-_FINDERS: list[tuple[_Finder, bool]] = [
-    *((finder, False) for finder in (_links, _mails, _hosts, _streets(_STREET), _streets(_RUA))),
-    *((_dated(*entry), entry is not _dates.PATTERNS[-1]) for entry in _dates.PATTERNS),
-    (_phones, True),
-    (_ids, False),
-    (_numbers, False),
+_DIGITS = frozenset("0123456789")
+#: In order, each with the clues of which a text must hold one for it to find anything.
+_FINDERS: list[tuple[_Finder, frozenset[str]]] = [
+    (_links, frozenset("]:")),
+    (_mails, frozenset("@")),
+    (_hosts, frozenset(".")),
+    (_streets(_STREET), _DIGITS | set(map(fold, (*_WAYS, "Alley")))),
+    (_streets(_RUA), frozenset(map(fold, _RUAS))),
+    *((_dated(*entry), _DIGITS) for entry in _dates.PATTERNS[:-1]),
+    (_dated(*_dates.PATTERNS[-1]), _dates.DAY_WORDS),
+    (_phones, _DIGITS),
+    (_ids, _DIGITS | set("#-")),
+    (_numbers, _DIGITS | NUMBER_WORDS),
 ]
+_EVERY_CLUE = frozenset().union(*(needs for _, needs in _FINDERS))

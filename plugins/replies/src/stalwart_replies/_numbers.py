@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from decimal import Decimal
 
+from ._patterns import lazy
+
 
 def _counted(names: str, start: int, step: int = 1) -> dict[str, int]:
     return {
@@ -42,12 +44,13 @@ SCALES = {
     **dict.fromkeys(("million", "milhao", "milhoes"), 10**6),
     **dict.fromkeys(("billion", "bilhao", "bilhoes"), 10**9),
 }
+NUMBER_WORDS = frozenset({*_UNITS, *SCALES})
 _WORD = rf"(?:{'|'.join([*_UNITS, *SCALES])})\b"
 IN_WORDS = rf"{_WORD}(?:(?:-| and | e | ){_WORD}){{0,12}}"
 IN_DIGITS = r"\d{1,3}(?: \d{3}){1,5},\d\d(?!\d)|\d{1,40}(?:[.,]\d{1,40}){0,8}|\.\d{1,40}"
 
 _FORMS = {
-    language: re.compile(rf"(\d*|[1-9]\d{{0,2}}(?:[{group} ]\d{{3}})+)(?:[{point}](\d+))?")
+    language: lazy(rf"(\d*|[1-9]\d{{0,2}}(?:[{group} ]\d{{3}})+)(?:[{point}](\d+))?")
     for language, group, point in (("en", ",", "."), ("pt", ".", ","))
 }
 
@@ -59,7 +62,7 @@ def readings(spelled: str, language: str | None) -> set[Decimal]:
     found = {
         name: Decimal(f"{re.sub('[., ]', '', match[1]) or 0}.{match[2] or 0}")
         for name, form in _FORMS.items()
-        if (match := form.fullmatch(spelled))
+        if (match := form().fullmatch(spelled))
     }
     return {found[language]} if language in found else set(found.values())
 
