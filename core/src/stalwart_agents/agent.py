@@ -18,7 +18,6 @@ from .declare import (
     read_dotenv,
     refreshed,
     resolve,
-    watched,
     with_on_unread,
 )
 from .declare.classes import place_of_class
@@ -132,7 +131,7 @@ class Agent:
 
     def refresh(self) -> None:
         """Take in any change to the tools of a live source. Each turn does so itself."""
-        if watched(self._engine.file):
+        if self._engine.watched:
             with self._mutex:
                 if self._resolved and (file := refreshed(self._resolved.file)):
                     self._resolved = self._resolved.succeeded_by(file)

@@ -24,6 +24,7 @@ EXACT = Context(prec=2000, traps=[Inexact, InvalidOperation, Overflow])
 
 _NUMERAL = re.compile(r"[-+]?(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)")
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_NESTS = frozenset({dict, list})
 _MOMENTS: dict[str, Callable[[str], Any]] = {
     "$datetime": datetime.fromisoformat,
     "$date": date.fromisoformat,
@@ -43,16 +44,18 @@ def plain(value: Any, depth: int = MAX_NESTING) -> Any:
         return value
     if depth < 0:
         raise ValueError(f"it is nested deeper than the limit of {MAX_NESTING} levels")
-    if kind is list:
-        return [plain(item, depth - 1) for item in value]
-    if kind is int or kind is Decimal:
-        return _exact(value)
-    if kind is dict or isinstance(value, Mapping):
+    if kind is dict:
         found = {}
         for key, item in value.items():  # most are ASCII text, which needs no second call
             name = key if type(key) is str and key.isascii() else _key(key)
             found[name] = item if type(item) is str and item.isascii() else plain(item, depth - 1)
         return found
+    if kind is list:
+        return [plain(item, depth - 1) for item in value]
+    if kind is int or kind is Decimal:
+        return _exact(value)
+    if isinstance(value, Mapping):
+        return plain(dict(value.items()), depth)
     if isinstance(value, enum.Enum):
         return plain(value.value, depth - 1)
     if isinstance(value, int | float | Decimal):
@@ -68,6 +71,15 @@ def plain(value: Any, depth: int = MAX_NESTING) -> Any:
     if isinstance(value, list | tuple | Iterator):
         return [plain(item, depth - 1) for item in value]
     return plain(_fields(value), depth - 1)
+
+
+def copied(value: Any) -> Any:
+    """A fresh copy of a value that is plain already."""
+    if type(value) is dict:
+        if _NESTS.isdisjoint(map(type, value.values())):
+            return value.copy()
+        return {key: copied(item) for key, item in value.items()}
+    return [copied(item) for item in value] if type(value) is list else value
 
 
 def _exact(value: int | float | Decimal) -> int | Decimal:

@@ -1,7 +1,7 @@
 """Events, their fold, and where they are kept. SQL is imported only from `sql` and `sqlite`."""
 
 from .events import Address, Damaged, Event, Row, checked_name, rechain, seal, unseal
-from .fold import fold
+from .fold import apply, fold
 from .locks import Locks
 from .memory import MemoryStore
 from .records import OPEN, SENT, CallRecord, Frame, Run, Said, Thread, Wait
@@ -48,6 +48,7 @@ __all__ = [
     "Thread",
     "Ticket",
     "Wait",
+    "apply",
     "checked_name",
     "fold",
     "rechain",

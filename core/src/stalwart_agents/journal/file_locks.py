@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import sys
 import threading
@@ -86,8 +85,10 @@ class FileLocks(Locks):
         return self._at(number, _take)
 
     def give(self, number: int) -> None:
-        with contextlib.suppress(OSError):
+        try:
             self._at(number, _give)
+        except OSError:
+            return
 
     def taken(self, number: int) -> bool:
         return not self._at(number, _test)

@@ -16,6 +16,8 @@ _FOLDS: dict[str, Callable[[Thread, Event, dict[str, Any]], None]] = {}
 _AFRESH = (
     "shown",
     "recent",
+    "typed",
+    "window",
     "counters",
     "index",
     "outside",
@@ -38,9 +40,14 @@ def fold(thread: Thread, events: Iterable[Event]) -> Thread:
             raise Damaged(
                 f"the thread {thread.address} has an event from a newer release: upgrade Stalwart"
             )
-        _FOLDS[event.kind](thread, event, event.data)
-        thread.seq, thread.hash, thread.updated = event.seq, event.hash, event.time
+        apply(thread, event)
     return thread
+
+
+def apply(thread: Thread, event: Event) -> None:
+    """Fold one event that is known to be sound."""
+    _FOLDS[event.kind](thread, event, event.data)
+    thread.seq, thread.hash, thread.updated = event.seq, event.hash, event.time
 
 
 def _on(function: Callable[[Thread, Event, dict[str, Any]], None]) -> None:
@@ -50,7 +57,9 @@ def _on(function: Callable[[Thread, Event, dict[str, Any]], None]) -> None:
 def _moved(thread: Thread, run_id: str) -> Run:
     """A run that has changed, and so owes a reply."""
     run = thread.open[run_id] = thread.runs[run_id]
-    run.replied, run.rendered = False, None
+    run.replied = False
+    if run.rendered:
+        run.rendered = thread.window = None
     return run
 
 
@@ -66,6 +75,7 @@ def _hear(thread: Thread, run: Run, event: Event) -> None:
     if "text" in data:
         run.frames[0].unread.append((data["text"], True))
         run.spoken.append(Spoken("user", data["text"], event.time))
+        run.typed.append(data["text"])
     if "instruction" in data:
         run.frames[0].unread.append((data["instruction"], False))
         run.spoken.append(Spoken("instruction", data["instruction"], event.time))
@@ -76,7 +86,7 @@ def _hear(thread: Thread, run: Run, event: Event) -> None:
 
 @_on
 def _turn(thread: Thread, event: Event, data: dict[str, Any]) -> None:
-    frame = Frame(data["agent"], reader=None if data.keys() & {"text", "instruction"} else "host")
+    frame = Frame(data["agent"], reader=None if "text" in data or "instruction" in data else "host")
     if frame.reader:
         frame.transcript.append(Said("assistant", "", frame.batch))
     run = Run(data["run"], event.seq, data["language"], data.get("context", {}), [frame])
@@ -88,6 +98,7 @@ def _turn(thread: Thread, event: Event, data: dict[str, Any]) -> None:
     run.escalated = "privilege" in data.get("marks", ())
     thread.runs[run.id] = thread.open[run.id] = run
     thread.shown.append(run)
+    thread.typed.append(run.typed)
     thread.turns += 1
     _hear(thread, run, event)
 
@@ -150,9 +161,8 @@ def _summary(thread: Thread, event: Event, data: dict[str, Any]) -> None:
 @_on
 def _call(thread: Thread, event: Event, data: dict[str, Any]) -> None:
     run = _moved(thread, data["run"])
-    fields = {key: value for key, value in data.items() if key not in ("run", "call", "agreed")}
-    call = CallRecord(data["call"], run, **fields, proposed=data["arguments"], epoch=thread.epoch)
-    call.agreed = set(data.get("agreed", ()))
+    fields: dict[str, Any] = data | {"run": run, "agreed": set(data.get("agreed", ()))}
+    call = CallRecord(fields.pop("call"), **fields, proposed=data["arguments"], epoch=thread.epoch)
     thread.calls[call.id] = call
     if call.own:
         return
@@ -186,7 +196,9 @@ def _verdict(thread: Thread, event: Event, data: dict[str, Any]) -> None:
 @_on
 def _wait(thread: Thread, event: Event, data: dict[str, Any]) -> None:
     call = _touched(thread, data)
-    call.wait = Wait(**{key: value for key, value in data.items() if key != "call"})
+    fields = data.copy()
+    del fields["call"]
+    call.wait = Wait(**fields)
     call.status, call.reported = "waiting" if call.wait.kind == "confirm" else "unknown", None
 
 
@@ -309,7 +321,9 @@ def _rollback(thread: Thread, event: Event, data: dict[str, Any]) -> None:
 @_on
 def _reply(thread: Thread, event: Event, data: dict[str, Any]) -> None:
     run, status = thread.runs[data["run"]], data["status"]
-    run.replied, run.rendered = True, None
+    run.replied = True
+    if run.rendered:
+        run.rendered = thread.window = None
     run.spoken.append(Spoken("assistant", data["text"], event.time, status, data.get("sources")))
     for call in run.calls:
         call.reported = call.status

@@ -16,7 +16,8 @@ class Locks:
 
     def _start(self) -> None:
         self._process = os.getpid()
-        self._changed = threading.Condition(threading.Lock())
+        self.__mutex = threading.Lock()
+        self._changed, self.__waiting = threading.Condition(self.__mutex), 0
         self._held: set[int] = set()
 
     def take(self, number: int) -> bool:
@@ -36,11 +37,15 @@ class Locks:
 
     def acquire(self, name: str, wait: float = 0) -> HeldLock | None:
         number, deadline, pause = self._number(name), time.monotonic() + wait, 0.001
-        with self._changed:
+        with self.__mutex:
             while number in self._held:
                 if (left := deadline - time.monotonic()) <= 0:
                     return None
-                self._changed.wait(min(left, 3600))
+                self.__waiting += 1
+                try:
+                    self._changed.wait(min(left, 3600))
+                finally:
+                    self.__waiting -= 1
             self._held.add(number)
         try:
             while not self.take(number):
@@ -64,9 +69,10 @@ class Locks:
         return int.from_bytes(hashlib.sha256(name.encode()).digest()[:8]) >> 2
 
     def _forget(self, number: int) -> None:
-        with self._changed:
+        with self.__mutex:
             self._held.discard(number)
-            self._changed.notify_all()
+            if self.__waiting:
+                self._changed.notify_all()
 
 
 class HeldLock:

@@ -10,7 +10,7 @@ from decimal import Decimal
 from ..errors import StateConflict
 from .events import Address, Row
 from .locks import Locks
-from .store import Commit, Contended, Head, KeyState, Lock, RecordRow, Ticket
+from .store import Changes, Commit, Contended, Head, KeyState, Lock, RecordRow, Ticket
 
 
 class MemoryStore:
@@ -37,22 +37,24 @@ class MemoryStore:
             head = self._heads.get(address)
             if (head.hash if head else "") != commit.after:
                 raise StateConflict(f"another worker has advanced the thread {address}")
-            totals: dict[str, Decimal] = {}
-            for share in changes.shares:
-                used = totals.get(share.counter, self._counters.get(share.counter, Decimal(0)))
-                totals[share.counter] = share.added_to(used)
-            if any(
-                self._keys.get(key, KeyState()) != old for key, (old, _) in changes.keys.items()
-            ):
-                raise Contended("a key was claimed since it was read")
-            self._counters.update(totals)
-            self._keys.update({key: new for key, (_, new) in changes.keys.items()})
+            if changes.shares or changes.keys:
+                self._reserve(changes)
             if commit.rewrite:
                 del self._rows[address]
             self._rows.setdefault(address, []).extend(commit.rows)
             self._heads[address] = commit.head
             for ticket in changes.taken:
                 self._drop(address, ticket)
+
+    def _reserve(self, changes: Changes) -> None:
+        totals: dict[str, Decimal] = {}
+        for share in changes.shares:
+            used = totals.get(share.counter, self._counters.get(share.counter, Decimal(0)))
+            totals[share.counter] = share.added_to(used)
+        if any(self._keys.get(key, KeyState()) != old for key, (old, _) in changes.keys.items()):
+            raise Contended("a key was claimed since it was read")
+        self._counters.update(totals)
+        self._keys.update({key: new for key, (_, new) in changes.keys.items()})
 
     def heads(
         self,

@@ -180,6 +180,8 @@ class Run(Mutable, weakref=True):
     frames: list[Frame]
     calls: list[CallRecord] = field(factory=list)
     spoken: list[Spoken] = field(factory=list)
+    #: The person's own words.
+    typed: list[str] = field(factory=list)
     requests: list[Request] = field(factory=list)
     usage: Usage = Usage()
     #: The language of its turns, where that is not the language of its replies.
@@ -227,6 +229,10 @@ class Thread(Mutable):
     epoch: int = 0
     shown: list[Run] = field(factory=list)
     recent: deque[CallRecord] = field(factory=lambda: deque(maxlen=30))
+    #: `Run.typed` of the latest runs.
+    typed: deque[list[str]] = field(factory=lambda: deque(maxlen=30))
+    #: The earlier runs as a model was last sent them. It goes when one of them changes.
+    window: Any = None
     counters: dict[str, Decimal] = field(factory=dict)
     #: (tool,) and (tool, argument, value) -> the calls that were made so, oldest first.
     index: dict[tuple[str, ...], list[CallRecord]] = field(factory=dict)
@@ -277,11 +283,11 @@ class Thread(Mutable):
             for c in self.in_doubt()
         )
 
-    def in_doubt(self) -> Iterator[CallRecord]:
-        return (c for run in self.open.values() for c in run.calls if c.writes and c.status in SENT)
+    def in_doubt(self) -> list[CallRecord]:
+        return [c for run in self.open.values() for c in run.calls if c.writes and c.status in SENT]
 
     def waits(self) -> list[CallRecord]:
-        return [call for run in self.open.values() for call in run.waits]
+        return [call for run in self.open.values() for call in run.calls if call.wait]
 
     @property
     def due(self) -> float | None:

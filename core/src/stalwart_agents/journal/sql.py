@@ -18,13 +18,23 @@ from .tables import Connection, T, Tables
 _statement = functools.lru_cache(maxsize=512)(sa.text)
 
 
+#: SQLAlchemy otherwise keeps the count only for an UPDATE or a DELETE that it built itself.
+_COUNTED = {"preserve_rowcount": True}
+
+
+class _Result(list[Any]):
+    rowcount = 0
+
+
 class _Statements:
     def __init__(self, connection: sa.Connection) -> None:
         self.connection = connection
 
-    def execute(self, sql: str, values: Mapping[str, Any], /) -> Sequence[Any]:
-        result = self.connection.execute(_statement(sql), values)
-        return result.all() if result.returns_rows else ()
+    def execute(self, sql: str, values: Mapping[str, Any], /) -> _Result:
+        result = self.connection.execute(_statement(sql), values, execution_options=_COUNTED)
+        found = _Result(result.all() if result.returns_rows else ())
+        found.rowcount = result.rowcount
+        return found
 
     def executemany(self, sql: str, values: Sequence[Mapping[str, Any]], /) -> None:
         self.connection.execute(_statement(sql), values)

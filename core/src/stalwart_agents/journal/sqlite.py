@@ -34,7 +34,7 @@ class _Connection(sqlite3.Connection):
 class SqliteStore(Tables):
     def __init__(self, settings: StorageSettings) -> None:
         self._path, self._timeout = _address(settings)
-        self._readers, self._writers = list[_Connection](), list[_Connection]()
+        self._idle: list[_Connection] = []
         self._writing, self._process = threading.Lock(), os.getpid()
         super().__init__(Locks(), f"sqlite:///{self._path}")
         if sqlite3.sqlite_version_info < (3, 35):
@@ -88,50 +88,61 @@ class SqliteStore(Tables):
         )
         connection.execute("PRAGMA secure_delete = ON")  # so that `forget` leaves no bytes
         connection.execute("PRAGMA fullfsync = ON")  # on macOS, fsync alone is not enough
+        connection.execute("PRAGMA page_size = 2048")  # if it is new: most commits are small
         return connection
 
     def _leave_parent(self) -> None:
         """A forked child must neither use nor close its parent's connections."""
-        self._inherited = self._readers, self._writers
-        self._readers, self._writers = [], []
+        self._inherited, self._idle = self._idle, []
         self._writing, self._process = threading.Lock(), os.getpid()
 
-    def _attempt(self, idle: list[_Connection], work: Callable[[_Connection], T]) -> T:
+    def _take(self) -> _Connection:
+        """The one that was last used: its cache of pages is the likeliest to be current."""
         try:
-            try:
-                connection = idle.pop()
-            except IndexError:
-                connection = self._connect()
-            try:
-                return work(connection)
-            finally:
-                if len(idle) < _IDLE_KEPT and not connection.in_transaction:
-                    idle.append(connection)
-                else:
-                    connection.close()
-        except (sqlite3.Error, OSError) as error:
-            raise self._fault(error) from None
+            return self._idle.pop()
+        except IndexError:
+            return self._connect()
+
+    def _give_back(self, connection: _Connection) -> None:
+        if len(self._idle) < _IDLE_KEPT and not connection.in_transaction:
+            self._idle.append(connection)
+        else:
+            connection.close()  # which rolls back what is not committed
 
     def _select(self, sql: str, **values: Any) -> Sequence[Any]:
         if self._process != os.getpid():
             self._leave_parent()
-        return self._attempt(self._readers, lambda reader: reader.execute(sql, values).fetchall())
+        try:
+            connection = self._take()
+            try:
+                return connection.execute(sql, values).fetchall()
+            finally:
+                self._give_back(connection)
+        except (sqlite3.Error, OSError) as error:
+            raise self._fault(error) from None
 
     def _write(self, work: Callable[[Connection], T], durable: bool = True) -> T:
-        def transaction(connection: _Connection) -> T:
-            if connection.durable != durable:
-                connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
-                connection.durable = durable
-            connection.execute("BEGIN IMMEDIATE")
-            with connection:
-                return work(connection)
-
         if self._process != os.getpid():
             self._leave_parent()
         # SQLite's own waiting is by sleeps, under which one of many threads can starve.
         queued = self._writing.acquire(timeout=self._timeout)
         try:
-            return self._attempt(self._writers, transaction)
+            connection = self._take()
+            try:
+                if connection.durable != durable:
+                    connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+                    connection.durable = durable
+                connection.execute("BEGIN IMMEDIATE")
+                result = work(connection)
+                connection.execute("COMMIT")
+                return result
+            except BaseException:
+                connection.rollback()
+                raise
+            finally:
+                self._give_back(connection)
+        except (sqlite3.Error, OSError) as error:
+            raise self._fault(error) from None
         finally:
             if queued:
                 self._writing.release()
@@ -158,9 +169,8 @@ class SqliteStore(Tables):
         self._select("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
-        for idle in (self._readers, self._writers) if self._process == os.getpid() else ():
-            while idle:
-                idle.pop().close()
+        while self._idle and self._process == os.getpid():
+            self._idle.pop().close()
         self._let_go()
 
 

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import itertools
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from decimal import Decimal
 from typing import Any, Protocol, TypeVar
@@ -13,22 +12,38 @@ from ..errors import StateConflict, StorageError
 from . import migrations
 from .events import Address, Row
 from .locks import Locks
-from .store import Commit, Contended, Head, KeyState, Lock, RecordRow, Share, Ticket
+from .store import Changes, Commit, Contended, Head, KeyState, Lock, RecordRow, Share, Ticket
 
 T = TypeVar("T")
 
 _THREAD = "owner = :user AND name = :thread"
 _THREAD_ID = f"(SELECT id FROM stalwart_threads WHERE {_THREAD})"
 
+_START = """INSERT INTO stalwart_threads (owner, name, seq, hash, updated, due, attention)
+    VALUES (:user, :thread, :seq, :hash, :updated, :due, :attention) ON CONFLICT DO NOTHING"""
+_ADVANCE = f"""UPDATE stalwart_threads
+    SET seq = :seq, hash = :hash, updated = :updated, due = :due, attention = :attention
+    WHERE {_THREAD} AND hash = :after"""
+_APPEND = f"INSERT INTO stalwart_events VALUES ({_THREAD_ID}, :seq, :body, :hash)"
+_ERASE = f"DELETE FROM stalwart_events WHERE thread = {_THREAD_ID}"
+_READ = f"""SELECT seq, body, hash FROM stalwart_events
+    WHERE thread = {_THREAD_ID} AND seq >= :since ORDER BY seq"""
+_INBOX = f"SELECT ticket, body FROM stalwart_inbox WHERE {_THREAD} ORDER BY id"
 _RECORDS = (
     "SELECT space, name, body, version, owner, due FROM stalwart_records WHERE space = :space"
 )
 
 
+class Result(Protocol):
+    @property
+    def rowcount(self) -> int: ...
+    def __iter__(self) -> Iterator[Any]: ...
+
+
 class Connection(Protocol):
     """Parameters are written `:name`."""
 
-    def execute(self, sql: str, values: Mapping[str, Any], /) -> Iterable[Any]: ...
+    def execute(self, sql: str, values: Mapping[str, Any], /) -> Result: ...
     def executemany(self, sql: str, values: Sequence[Mapping[str, Any]], /) -> object: ...
 
 
@@ -78,62 +93,52 @@ class Tables(ABC):
         return self._select(f"{select} WHERE name IN ({listed})", **values) if values else ()
 
     def read(self, address: Address, since: int = 0) -> list[Row]:
-        sql = (
-            f"SELECT seq, body, hash FROM stalwart_events WHERE thread = {_THREAD_ID} AND seq "
-            f">= :since ORDER BY seq"
-        )
-        return [
-            Row(*row)
-            for row in self._select(sql, since=since, user=address.user, thread=address.thread)
-        ]
+        rows = self._select(_READ, since=since, user=address.user, thread=address.thread)
+        return [Row(*row) for row in rows]
 
     def commit(self, commit: Commit) -> None:
-        tries = itertools.count()
+        (user, thread), seq, link, updated, due, attention = commit.head
+        head = {
+            "user": user,
+            "thread": thread,
+            "seq": seq,
+            "hash": link,
+            "updated": updated,
+            "due": due,
+            "attention": int(attention),
+            "after": commit.after,
+        }
+        rows = [
+            {"user": user, "thread": thread, "seq": seq, "body": body, "hash": link}
+            for seq, body, link in commit.rows
+        ]
+        tried = False
 
         def store(connection: Connection) -> None:
-            again, thread = next(tries), self._advance(connection, commit)
-            if thread is None:
+            nonlocal tried
+            again, tried = tried, True
+            if not connection.execute(_ADVANCE if commit.after else _START, head).rowcount:
                 # The first connection may have dropped between the commit and its answer.
                 if again and self._holds(connection, commit.head):
                     return
                 raise StateConflict(f"another worker has advanced the thread {commit.head.address}")
             if commit.rewrite:
-                _run(
-                    connection, "DELETE FROM stalwart_events WHERE thread = :thread", thread=thread
-                )
-            connection.executemany(
-                "INSERT INTO stalwart_events VALUES (:thread, :seq, :body, :hash)",
-                [
-                    {"thread": thread, "seq": seq, "body": body, "hash": link}
-                    for seq, body, link in commit.rows
-                ],
-            )
-            # Rows are locked in one order by every worker, so that none deadlocks.
-            for share in sorted(commit.changes.shares, key=lambda share: share.counter):
-                self._add(connection, share)
-            for key, (old, new) in sorted(commit.changes.keys.items()):
-                self._claim(connection, key, old, new)
-            for ticket in commit.changes.taken:
-                _run(connection, "DELETE FROM stalwart_inbox WHERE ticket = :ticket", ticket=ticket)
+                connection.execute(_ERASE, head)
+            connection.executemany(_APPEND, rows)
+            changes = commit.changes
+            if changes.shares or changes.keys or changes.taken:
+                self._change(connection, changes)
 
         self._write(store, commit.changes.durable)
 
-    def _advance(self, connection: Connection, commit: Commit) -> int | None:
-        head = commit.head
-        if commit.after:
-            sql = f"""UPDATE stalwart_threads SET seq = :seq, hash = :hash, updated = :updated,
-                due = :due, attention = :attention
-                WHERE {_THREAD} AND hash = :after RETURNING id"""
-        else:
-            sql = """INSERT INTO stalwart_threads (owner, name, seq, hash, updated, due, attention)
-                VALUES (:user, :thread, :seq, :hash, :updated, :due, :attention)
-                ON CONFLICT DO NOTHING RETURNING id"""
-        (user, thread), seq, link, updated, due, attention = head
-        values = {"user": user, "thread": thread, "seq": seq, "hash": link, "updated": updated}
-        found: int | None = _one(
-            connection, sql, after=commit.after, due=due, attention=int(attention), **values
-        )
-        return found
+    def _change(self, connection: Connection, changes: Changes) -> None:
+        # Rows are locked in one order by every worker, so that none deadlocks.
+        for share in sorted(changes.shares, key=lambda share: share.counter):
+            self._add(connection, share)
+        for key, (old, new) in sorted(changes.keys.items()):
+            self._claim(connection, key, old, new)
+        for ticket in changes.taken:
+            _run(connection, "DELETE FROM stalwart_inbox WHERE ticket = :ticket", ticket=ticket)
 
     def _holds(self, connection: Connection, head: Head) -> bool:
         sql = f"SELECT hash FROM stalwart_events WHERE thread = {_THREAD_ID} AND seq = :seq"
@@ -196,11 +201,7 @@ class Tables(ABC):
 
     def delete(self, address: Address) -> None:
         def remove(connection: Connection) -> None:
-            _run(
-                connection,
-                f"DELETE FROM stalwart_events WHERE thread = {_THREAD_ID}",
-                **address._asdict(),
-            )
+            _run(connection, _ERASE, **address._asdict())
             for table in ("stalwart_threads", "stalwart_inbox"):
                 _run(connection, f"DELETE FROM {table} WHERE {_THREAD}", **address._asdict())
 
@@ -229,8 +230,8 @@ class Tables(ABC):
         return self._write(add)
 
     def inbox(self, address: Address) -> list[Ticket]:
-        sql = f"SELECT ticket, body FROM stalwart_inbox WHERE {_THREAD} ORDER BY id"
-        return [Ticket(*row) for row in self._select(sql, **address._asdict())]
+        rows = self._select(_INBOX, user=address.user, thread=address.thread)
+        return [Ticket(*row) for row in rows]
 
     def withdraw(self, ticket: str) -> None:
         sql = "DELETE FROM stalwart_inbox WHERE ticket = :ticket"
@@ -292,8 +293,11 @@ class Tables(ABC):
         self._write(lambda connection: _run(connection, sql, owner=owner))
 
     def lock(self, name: str, wait: float = 0) -> Lock | None:
-        with self.translated():
+        try:
             return self.locks.acquire(name, wait)
+        except Exception:
+            with self.translated():
+                raise
 
     def is_locked(self, name: str) -> bool:
         with self.translated():

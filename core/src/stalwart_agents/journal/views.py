@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
 from ..types import CallResult, Entry, Reply, Trail, Waiting, say
-from ..values import plain
+from ..values import copied
 from .records import CallRecord, Run, Spoken, Thread, Wait
 
 DECISIONS = {"confirm": ["approve", "skip", "cancel_all"], "unknown": ["done", "failed", "retry"]}
@@ -15,10 +16,10 @@ _SHOWN = {"proposed": "waiting", "allowed": "waiting", "approved": "waiting", "r
 
 
 def visible(call: CallRecord) -> Any:
-    """A call's result, less what is withheld from the thread's user."""
+    """A copy of a call's result, less what is withheld from the thread's user."""
     if call.withheld is True or call.status == "unknown":
         return None
-    return _without(plain(call.result), call.withheld) if call.withheld else plain(call.result)
+    return _without(call.result, call.withheld) if call.withheld else copied(call.result)
 
 
 def _without(value: Any, fields: Any) -> Any:
@@ -40,7 +41,7 @@ def result(call: CallRecord, status: str | None = None) -> CallResult:
     return CallResult(
         call.id,
         str(call.tool),
-        plain(call.arguments),
+        copied(call.arguments),
         status,
         visible(call),
         call.reason,
@@ -72,7 +73,7 @@ def doubt(call: CallRecord, why: str = "unknown", again: float | None = None) ->
 def waiting(thread: Thread, call: CallRecord) -> Waiting:
     wait: Any = call.wait or doubt(call)
     arguments = [
-        {"name": name, "value": plain(value), "origin": call.origins.get(name, "host")}
+        {"name": name, "value": copied(value), "origin": call.origins.get(name, "host")}
         for name, value in sorted(call.arguments.items())
     ]
     return Waiting(
@@ -93,7 +94,7 @@ def waiting(thread: Thread, call: CallRecord) -> Waiting:
 def reply(thread: Thread, run: Run) -> Reply:
     """The run's last reply, as it stands now."""
     last: Any = run.spoken[-1]
-    waits = [waiting(thread, call) for call in run.waits]
+    waits = [waiting(thread, call) for call in run.calls if call.wait]
     return Reply(
         last.text,
         last.status,
@@ -107,7 +108,7 @@ def reply(thread: Thread, run: Run) -> Reply:
 
 
 def _trails(stored: list[dict[str, Any]] | None) -> list[Trail]:
-    return [Trail(**source) for source in stored or ()]
+    return [Trail(**source) for source in stored] if stored else []
 
 
 def history(thread: Thread, dead: bool, now: float) -> list[Entry]:
@@ -130,10 +131,14 @@ def history(thread: Thread, dead: bool, now: float) -> list[Entry]:
 
 
 class Results(Sequence[CallResult]):
-    """Calls as results, each copied only if it is looked at."""
+    """A thread's recent calls as results, each copied only if it is looked at."""
 
-    def __init__(self, calls: Sequence[CallRecord]) -> None:
-        self._calls = calls
+    def __init__(self, thread: Thread, but: Run | None = None) -> None:
+        self._recent, self._but = list(thread.recent), but
+
+    @functools.cached_property
+    def _calls(self) -> list[CallRecord]:
+        return [call for call in self._recent if call.run is not self._but]
 
     def __len__(self) -> int:
         return len(self._calls)

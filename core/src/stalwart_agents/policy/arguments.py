@@ -12,23 +12,26 @@ import jsonschema_rs
 
 from ..catalogue import Catalogue, Tool
 from ..errors import suggest
+from ..structs import replace
 from ..types import Call, State, say
 from ..values import plain, to_json
 from .coercion import Coercion
 
 _VALIDATORS: weakref.WeakKeyDictionary[Tool, Any] = weakref.WeakKeyDictionary()
+#: Whether a tool's schema names any format.
+_FORMATTED: weakref.WeakKeyDictionary[Tool, bool] = weakref.WeakKeyDictionary()
 
 
 def validator(tool: Tool) -> Any:
     """Raises ValueError for a schema that is not valid, or that refers to another document."""
-    if tool not in _VALIDATORS:
+    if (found := _VALIDATORS.get(tool)) is None:
         try:
-            _VALIDATORS[tool] = jsonschema_rs.validator_for(
+            found = _VALIDATORS[tool] = jsonschema_rs.validator_for(
                 tool.parameters, formats={"time": _is_time}, validate_formats=True, offline=True
             )
         except (jsonschema_rs.ValidationError, jsonschema_rs.ReferencingError) as error:
             raise ValueError(error.message) from None
-    return _VALIDATORS[tool]
+    return found
 
 
 def _is_time(text: str) -> bool:
@@ -43,6 +46,7 @@ def _is_time(text: str) -> bool:
 def settle(catalogue: Catalogue, state: State, call: Call) -> Call:
     """The call with its final arguments. Raises ValueError with the fault."""
     tool, settings = catalogue.tools[call.tool], catalogue.settings
+    properties = tool.properties
     tell = functools.partial(say, state.language)
     if call.problem:
         raise ValueError(call.problem)
@@ -50,17 +54,19 @@ def settle(catalogue: Catalogue, state: State, call: Call) -> Call:
     if len(to_json(given).encode()) > (most := settings.limits.arguments_bytes):
         raise ValueError(tell("too_large", limit="arguments_bytes", size=most))
     if not tool.parameters.get("additionalProperties"):
-        for name in given.keys() - tool.properties.keys():
-            hint = suggest(name, tool.properties, "arguments")
+        for name in given.keys() - properties.keys():
+            hint = suggest(name, properties, "arguments")
             raise ValueError(
                 tell("unknown_argument", name=name[:80]) + (f" ({hint})" if hint else "")
             )
 
     coercion, required = Coercion(tool.parameters, settings.zone), tool.required
-    for name in [name for name, value in given.items() if value is None and name not in required]:
-        if not coercion.takes_null(tool.properties.get(name)):
+    origins = {}
+    for name, value in list(given.items()):
+        if value is None and name not in required and not coercion.takes_null(properties.get(name)):
             del given[name]  # a model's way to leave an argument out
-    origins = {name: call.origins.get(name, "host") for name in given}
+        else:
+            origins[name] = call.origins.get(name, "host")
     for name, (value, origin) in _supplied(catalogue, state, call, given).items():
         given[name], origins[name] = value, origin
     arguments = coercion.apply(given, tool.parameters)
@@ -77,16 +83,7 @@ def settle(catalogue: Catalogue, state: State, call: Call) -> Call:
     if faults:
         raise ValueError("; ".join(list(dict.fromkeys(faults))[:5]))
     origins = {name: origins[name].replace("schema", "default") for name in arguments}
-    return Call(
-        call.tool,
-        arguments,
-        id=call.id,
-        origins=origins,
-        agent=call.agent,
-        proposer=call.proposer,
-        marks=call.marks,
-        operator=call.operator,
-    )
+    return replace(call, arguments=arguments, origins=origins)
 
 
 def _supplied(
@@ -121,7 +118,7 @@ def _bound(state: State, name: str, source: str) -> Any:
 def destinations(catalogue: Catalogue, call: Call) -> list[str]:
     """The arguments of a settled call that name somewhere to send to."""
     tool, found = catalogue.tools[call.tool], []
-    for name, value in call.arguments.items():
+    for name, value in call.arguments.items() if _may_hold_one(tool) else ():
         kind = tool.terms.argument_kinds.get(name)
         if value not in (None, "", []) and kind in ("url", "destination"):
             found.append(name)
@@ -130,3 +127,9 @@ def destinations(catalogue: Catalogue, call: Call) -> list[str]:
             coercion.apply(value, tool.properties.get(name))
             found += [name] * bool(coercion.addresses)
     return found
+
+
+def _may_hold_one(tool: Tool) -> bool:
+    if (found := _FORMATTED.get(tool)) is None:
+        found = _FORMATTED[tool] = '"format"' in to_json(tool.parameters)
+    return found or bool(tool.terms.argument_kinds)

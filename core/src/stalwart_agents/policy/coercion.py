@@ -20,6 +20,7 @@ _TYPES: tuple[tuple[Any, set[str]], ...] = (
     (dict, {"object"}),
 )
 _ONLY_A_TYPE = frozenset({"type", "description", "title", "default", "enum", "pattern"})
+_COMPOSITE = frozenset({"$ref", "anyOf", "oneOf", "allOf"})
 _ADDRESS_FORMATS = ("uri", "iri", "url")
 
 
@@ -77,6 +78,8 @@ class Coercion:
 
     def _branches(self, schema: Any) -> list[Mapping[str, Any]]:
         """The schema with all that it refers to or is made of."""
+        if type(schema) is dict and _COMPOSITE.isdisjoint(schema):
+            return [schema]
         found: dict[int, Mapping[str, Any]] = {}
         waiting = [schema]
         while waiting:
@@ -111,8 +114,9 @@ class Coercion:
 
 
 def _member(branches: list[Mapping[str, Any]], key: str) -> Any:
-    found = [(b.get("properties") or {}).get(key, b.get("additionalProperties")) for b in branches]
-    return found[0] if len(found) == 1 else {"anyOf": found}
+    if len(branches) != 1:
+        return {"anyOf": [_member([branch], key) for branch in branches]}
+    return (branches[0].get("properties") or {}).get(key, branches[0].get("additionalProperties"))
 
 
 def _item(branches: list[Mapping[str, Any]], position: int) -> Any:

@@ -15,7 +15,7 @@ from datetime import UTC, datetime
 from typing import Any, TypeVar
 
 from ..catalogue import Tool
-from ..declare import AgentFile, RuntimeKeys
+from ..declare import AgentFile, RuntimeKeys, watched
 from ..errors import HunterUnavailable, NotVerified, UsageError
 from ..journal import Address, StorageSettings, Store, Thread, fold, unseal
 from ..plugin import Clock, Composer, Fallback, HandOver, Registry, RemoteReply, Selector, Setup
@@ -41,7 +41,10 @@ class Engine:
         self.catalogue, self.plugins = file.catalogue, file.plugins
         self.settings, self.keys = file.catalogue.settings, RuntimeKeys.of(file)
         self.clock: Clock = clock if hasattr(clock, "now") else _SystemClock(clock)
-        self._own_clock = clock is None
+        #: Seconds since the epoch, by the agent's clock.
+        self.time: Callable[[], float] = time.time if clock is None else self._clock_time
+        #: Whether any source may change its tools.
+        self.watched = watched(file)
         self.models = Models(self.keys, self.plugins)
         self.preferred_language: str | None = None
         self._mutex = threading.RLock()
@@ -68,8 +71,8 @@ class Engine:
         found = self.clock.now()
         return found if found.tzinfo else found.replace(tzinfo=self.settings.zone)
 
-    def time(self) -> float:
-        return time.time() if self._own_clock else self.now().timestamp()
+    def _clock_time(self) -> float:
+        return self.now().timestamp()
 
     @property
     def store(self) -> Store:
@@ -87,14 +90,15 @@ class Engine:
         )
         return factory(StorageSettings(url, str(self.file.home), lock_url and expand(lock_url)))
 
-    @property
+    @functools.cached_property
     def observers(self) -> Registry:
         """The plugins that watch this agent. An event that nobody hears need not be copied."""
-        found: Registry | None = self._made.get(("observers",))
-        if found is None:
-            found = self.plugins.wanted_by(self.agent, *_EACH_TIME)
-            self._made["observers",] = found
-        return found
+        return self.plugins.wanted_by(self.agent, *_EACH_TIME)
+
+    @functools.cached_property
+    def heard(self) -> frozenset[str]:
+        """The hooks that `observers` implement."""
+        return frozenset(filter(self.observers.implements, _EACH_TIME))
 
     def get_ready(self) -> None:
         """Before the first turn: the review, and whatever could fail only after a tool had run."""
@@ -137,22 +141,15 @@ class Engine:
 
         return self.once(("reach", name), find)
 
-    def _plugged(self, kind: str, name: str, agent: str) -> Any:
-        def make() -> Any:
-            file = self.file
-            tools: list[Tool] = [file.tools[tool] for tool in self.reach(agent)]
-            setup = Setup(
-                self.catalogue,
-                agent,
-                tools,
-                file.folder,
-                file.agents[agent].job,
-                file.replies,
-                file.sections,
-            )
-            return self.plugins.pick(kind, name)(setup)
+    def _plugged(self, *key: str) -> Any:
+        return self._made.get(key) or self.once(key, functools.partial(self._plug, *key))
 
-        return self.once((kind, name, agent), make)
+    def _plug(self, kind: str, name: str, agent: str) -> Any:
+        file = self.file
+        tools: list[Tool] = [file.tools[tool] for tool in self.reach(agent)]
+        job = file.agents[agent].job
+        setup = Setup(self.catalogue, agent, tools, file.folder, job, file.replies, file.sections)
+        return self.plugins.pick(kind, name)(setup)
 
     def selector(self, agent: str) -> Selector | None:
         name = self.catalogue.agents[agent].selector
@@ -177,6 +174,8 @@ class Engine:
         name = given or self.settings.language
         name = name or getattr(self.selector(self.catalogue.first), "language", None)
         name = name or self.preferred_language or os.environ.get("STALWART_LANGUAGE") or "en"
+        if name in LANGUAGES:
+            return str(name)
         language = str(name).lower().replace("_", "-").partition("-")[0]
         if language not in LANGUAGES:
             raise UsageError(
@@ -191,7 +190,7 @@ class Engine:
         if thread and thread.seq:
             rows = self.store.read(address, thread.seq)
             if rows and rows[0].hash == thread.hash:  # else it was pruned or forgotten meanwhile
-                return fold(thread, unseal(address, rows[1:], thread.hash))
+                return fold(thread, unseal(address, rows[1:], thread.hash)) if rows[1:] else thread
         return fold(Thread(address), unseal(address, self.store.read(address)))
 
     def give_back(self, thread: Thread) -> None:

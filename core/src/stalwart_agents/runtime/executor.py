@@ -13,7 +13,7 @@ from ..journal import CallRecord, Changes, Contended, KeyState, Run, Share
 from ..policy import admit, judge, looks, reservations
 from ..structs import replace
 from ..types import Call, Reason, State, Verdict, reason, say, strictest_first
-from ..values import canonical, encode, plain, scrubbed, to_json
+from ..values import canonical, plain, scrubbed, to_json
 from ..workers import Job
 from . import confirmations, invocation, results
 from .session import Session
@@ -226,14 +226,13 @@ def _overtaken(session: Session, call: CallRecord, verdict: Verdict) -> Verdict:
 
 def _guarded(session: Session, call: CallRecord, tool: Tool, verdict: Verdict) -> Verdict:
     """The verdict with the objections of `stalwart_check` plugins, and nothing else of theirs."""
-    plugins = session.engine.observers
-    if verdict.effect == "refuse" or not plugins.implements("stalwart_check"):
+    if verdict.effect == "refuse" or "stalwart_check" not in session.engine.heard:
         return verdict
     copy = replace(
         verdict.call, arguments=plain(verdict.call.arguments), origins=dict(verdict.call.origins)
     )
     given = replace(verdict, call=copy, facts=plain(verdict.facts))
-    for plugin, ask in plugins.each(
+    for plugin, ask in session.engine.observers.each(
         "stalwart_check", call=copy, tool=tool, verdict=given, context=session.context(call)
     ):
         try:
@@ -270,7 +269,7 @@ def _objections(answer: object, given: Verdict) -> Iterable[Reason]:
 
 def _entry(call: CallRecord, verdict: Verdict) -> dict[str, Any]:
     settled = verdict.call
-    same = encode(settled.arguments) == encode(call.arguments)  # 40 and 40.0 differ here
+    same = repr(settled.arguments) == repr(call.arguments)  # 40 and 40.0 differ here
     # The read itself is in the journal, so a large fact is only named.
     facts = {
         name: value if len(to_json(value)) <= 400 else "(large)"

@@ -19,7 +19,9 @@ def heed(session: Session, run: Run) -> bool:
     unseen = usual in ("queue", "reject") and not session.has_stored(run)
     if run.stopped or unseen or not session.heeds_inbox:
         return False
-    tickets = [(ticket.id, decode(ticket.body)) for ticket in session.store.inbox(session.address)]
+    if not (waiting := session.store.inbox(session.address)):
+        return False
+    tickets = [(ticket.id, decode(ticket.body)) for ticket in waiting]
     for key, turn in sorted(tickets, key=lambda pair: "cancel" not in pair[1]):
         if turn.get("cancel") == run.id:
             session.changes.taken.append(key)

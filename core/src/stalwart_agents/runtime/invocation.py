@@ -16,7 +16,7 @@ from ..catalogue import Tool
 from ..errors import OutcomeUnknown, ToolSaid, ToolUnavailable
 from ..structs import Value, replace
 from ..types import Call, Context, is_context
-from ..values import plain, scrubbed
+from ..values import copied, plain, scrubbed
 from .engine import Engine
 
 _log = logging.getLogger("stalwart")
@@ -85,7 +85,7 @@ def _around(
     tool: Tool, call: Call, context: Context, engine: Engine
 ) -> AbstractContextManager[Any]:
     """The plugins' context managers, already entered."""
-    if not engine.observers.implements("stalwart_around_call"):
+    if "stalwart_around_call" not in engine.heard:
         return contextlib.nullcontext()
     copy = replace(call, arguments=plain(call.arguments))
     with contextlib.ExitStack() as entered:
@@ -99,13 +99,15 @@ def _around(
 
 def _call(tool: Tool, call: Call, context: Context, cancel_after: float | None) -> Any:
     function: Any = tool.function
-    first, named = [], plain(call.arguments)
+    first, named = [], copied(call.arguments)
     if parameter := _context_parameter(function):
         if parameter.kind is parameter.POSITIONAL_ONLY:
             first.append(context)
         else:
             named[parameter.name] = context
     result = function(*first, **named)
+    if type(result) is dict:
+        return result
     result = workers.finish(result, cancel_after) if inspect.isawaitable(result) else result
     return list(result) if isinstance(result, Iterator) else result  # a generator has yet to act
 

@@ -23,9 +23,8 @@ _BRIEF = (
 
 
 def _earlier(session: Session, run: Run, room: float) -> list[Message]:
-    return Transcript(
-        session.thread, "", session.engine.settings.limits.model_result_bytes
-    ).earlier(run, room)
+    transcript = Transcript(session.thread, "", session.engine.settings.limits.model_result_bytes)
+    return [message for earlier in transcript.earlier(run, room) for message in earlier]
 
 
 def _summarise(session: Session, run: Run, agent: AgentSpec, messages: list[Message]) -> None:

@@ -27,12 +27,14 @@ class _Function:
         self.function = function
 
     def answer(self, request: ModelRequest) -> Answer:
-        found = self.function(list(request.messages))
-        if not isinstance(found, str | Call) and inspect.isawaitable(found):
+        found = self.function(request.messages)
+        if not isinstance(found, (str, Call)) and inspect.isawaitable(found):
             found = workers.finish(found)
-        if isinstance(found, str | Call):
-            found = Answer(found) if isinstance(found, str) else Answer("", [found])
-        if not isinstance(found, Answer):
+        if isinstance(found, str):
+            found = Answer(found)
+        elif isinstance(found, Call):
+            found = Answer("", [found])
+        elif not isinstance(found, Answer):
             parts = list(found) if isinstance(found, list | tuple | Iterator) else [found]
             if wrong := [part for part in parts if not isinstance(part, str | Call)]:
                 raise TypeError(

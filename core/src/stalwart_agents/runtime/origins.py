@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import re
 import weakref
 from collections.abc import Iterator, Mapping
@@ -25,7 +26,7 @@ class _Prose:
         self.text = text.casefold()
 
     @functools.cached_property
-    def numbers(self) -> set[Decimal | None]:
+    def numbers(self) -> set[Decimal]:
         return {n for spelled in set(_NUMBER.findall(self.text)) for n in _readings(spelled)}
 
     def __contains__(self, value: Any) -> bool:
@@ -52,15 +53,18 @@ class _Fields:
 _SEEN: weakref.WeakKeyDictionary[CallRecord | Run, _Prose | _Fields] = weakref.WeakKeyDictionary()
 
 
-def typed_words(thread: Thread, runs: int = 30) -> list[str]:
+def typed_words(thread: Thread) -> list[str]:
     """What the person has said lately, oldest first."""
-    return [said.text for run in thread.shown[-runs:] for said in run.spoken if said.role == "user"]
+    return list(itertools.chain.from_iterable(thread.typed))
 
 
 def trace(thread: Thread, arguments: Mapping[str, Any]) -> dict[str, str]:
     """An argument with several parts is as doubtful as the most doubtful of them."""
     typed, found = _Prose("\n".join(typed_words(thread))), {}
     for name, value in arguments.items():
+        if not isinstance(value, dict | list):
+            found[name] = _origin(thread, typed, value)
+            continue
         parts = list(_leaves(value))
         origins = [_origin(thread, typed, part) for part in parts[:_MOST_PARTS]]
         unsearched = not parts or len(parts) > _MOST_PARTS
@@ -115,7 +119,7 @@ def _spellings() -> list[tuple[str, str, re.Pattern[str]]]:
     return [(group, point, re.compile(form.format(group, point))) for group, point in (",.", ".,")]
 
 
-def _readings(spelled: str) -> Iterator[Decimal | None]:
+def _readings(spelled: str) -> Iterator[Decimal]:
     for group, point, pattern in _spellings():
         if pattern.fullmatch(spelled):
-            yield number(spelled.replace(group, "").replace(point, "."))
+            yield Decimal(spelled.replace(group, "").replace(point, "."))

@@ -50,7 +50,7 @@ def _turn(
     defaulted, bound = engine.once(
         ("filled", agent.name), lambda: (filled("defaults"), filled("bound"))
     )
-    recent = views.Results(list(thread.recent)) if thread else ()
+    recent = views.Results(thread) if thread else ()
     now = engine.now().astimezone(engine.settings.zone)
     return Turn(
         text,

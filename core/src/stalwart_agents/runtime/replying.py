@@ -70,7 +70,7 @@ def _earlier(thread: Thread, run: Run) -> Sequence[CallResult]:
     if passages := run.frames[0].passages:
         texts = [{"text": passage["text"], "place": passage.get("place")} for passage in passages]
         return [CallResult(_PASSAGES, _PASSAGES, {}, "done", texts)]
-    earlier = views.Results([call for call in thread.recent if call.run is not run])
+    earlier = views.Results(thread, but=run)
     if run.payload is None:
         return earlier
     return [

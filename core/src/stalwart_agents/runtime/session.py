@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import contextlib
 import contextvars
 import logging
 import math
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from ..errors import StalwartError, StateConflict
@@ -23,13 +22,14 @@ from ..journal import (
     Lock,
     Row,
     Run,
+    apply,
     fold,
     seal,
     views,
 )
 from ..structs import replace
 from ..types import Context, State, StreamEvent, say
-from ..values import plain
+from ..values import copied, plain
 from .engine import Engine
 
 _log = logging.getLogger("stalwart")
@@ -46,12 +46,17 @@ def lock_name(address: Address) -> str:
     return f"thread\n{address.user}\n{address.thread}"
 
 
-def refuse_reentry(engine: Engine, address: Address) -> None:
-    def place(of: Engine) -> object:
-        return getattr(of.store, "label", of.store)
+def _place(engine: Engine) -> object:
+    return getattr(engine.store, "label", engine.store)
 
+
+def refuse_reentry(engine: Engine, address: Address) -> None:
     for session in _inside.get():
-        if session.active and session.address == address and place(session.engine) == place(engine):
+        if (
+            session.active
+            and session.address == address
+            and _place(session.engine) == _place(engine)
+        ):
             raise StateConflict(
                 f"the thread {address} cannot be entered from its own tool or hook: use "
                 f"another thread"
@@ -63,24 +68,15 @@ def lock_thread(engine: Engine, address: Address, wait: float = math.inf) -> Loc
     return engine.store.lock(lock_name(address), wait)
 
 
-@contextlib.contextmanager
-def opened(engine: Engine, address: Address, lock: Lock | None = None) -> Iterator[Session]:
-    """Takes the thread's lock unless it is given, and releases it. A clean exit commits."""
+def opened(engine: Engine, address: Address, lock: Lock | None = None) -> Session:
+    """For a `with`, which releases the thread's lock. A clean exit commits."""
     lock = lock or lock_thread(engine, address)
     assert lock is not None
     try:
-        session = Session(engine, address, lock)
-        token = _inside.set((*_inside.get(), session))
-        try:
-            yield session
-            session.flush()
-        finally:
-            _inside.reset(token)
-            session.active = False
-            if session.clean:
-                engine.give_back(session.thread)
-    finally:
+        return Session(engine, address, lock)
+    except BaseException:
         lock.release()
+        raise
 
 
 class Session:
@@ -104,20 +100,32 @@ class Session:
         self._rows: list[Row] = []
         self._events: list[Event] = []
 
-    @property
-    def clean(self) -> bool:
-        return not (self.broken or self._rows)
+    def __enter__(self) -> Session:
+        self._token = _inside.set((*_inside.get(), self))
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        try:
+            if kind is None:
+                self.flush()
+        finally:
+            try:
+                _inside.reset(self._token)
+                self.active = False
+                if not (self.broken or self._rows):
+                    self.engine.give_back(self.thread)
+            finally:
+                self.lock.release()
 
     def has_stored(self, run: Run) -> bool:
         return not self._rows or self._rows[0].seq > run.order
 
     def add(self, kind: str, /, **data: Any) -> None:
         """Append an event. It is stored by the next `flush`."""
-        row, event = seal(
-            self.address, self.thread.hash, self.thread.seq + 1, kind, self.engine.time(), data
-        )
+        thread = self.thread
+        row, event = seal(self.address, thread.hash, thread.seq + 1, kind, self.engine.time(), data)
         self.broken = True
-        fold(self.thread, [event])
+        apply(thread, event)
         self.broken = False
         self._rows.append(row)
         self._events.append(event)
@@ -169,11 +177,12 @@ class Session:
             fold(thread, events[len(self._events) :])
         self.broken, self._after = False, thread.hash
         self._rows, self._events, self.changes = [], [], Changes()
-        self._announce(events)
+        if self.listener or self.engine.heard:
+            self._announce(events)
 
     def _announce(self, events: list[Event]) -> None:
         plugins = self.engine.observers
-        for event in events if plugins.implements("stalwart_event") else ():
+        for event in events if "stalwart_event" in self.engine.heard else ():
             copy = replace(event, data=plain(event.data, depth=128))
             for plugin, tell in plugins.each("stalwart_event", event=copy, agent=self.engine.agent):
                 try:
@@ -220,4 +229,4 @@ class Session:
         )
 
     def context(self, call: CallRecord) -> Context:
-        return Context(*self.address, call.id, plain(call.run.context), dict(self.secrets))
+        return Context(*self.address, call.id, copied(call.run.context), dict(self.secrets))

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator
 
 from ..catalogue import TASK, AgentSpec
 from ..journal import CallRecord, Frame, Run, Thread, views
 from ..shapes import expand
 from ..types import Call, Message
-from ..values import as_text, plain, to_json
+from ..values import as_text, copied, to_json
 from .offers import safe_name
 
 #: Messages that are sent or dropped together.
@@ -32,6 +33,33 @@ _DATA = {
 }
 
 
+def _joined(groups: Iterable[Group]) -> list[Message]:
+    return list(itertools.chain.from_iterable(groups))
+
+
+class _Window:
+    """The messages of whole runs, oldest first."""
+
+    def __init__(self, key: object, runs: list[Group]) -> None:
+        self.key, self.messages, self.sizes = key, _joined(runs), deque(map(len, runs))
+        #: How many of the thread's runs it has passed.
+        self.reached = 0
+
+    def add(self, run: Group, most: int) -> None:
+        self.messages += run
+        self.sizes.append(len(run))
+        while len(self.messages) > most:
+            del self.messages[: self.sizes.popleft()]
+
+    def newest(self, room: int) -> list[Message]:
+        start, excess = 0, len(self.messages) - room
+        for size in self.sizes:
+            if start >= excess:
+                break
+            start += size
+        return self.messages[start:]
+
+
 class Transcript:
     """`model` names who will read it: only that model gets its own opaque blocks back."""
 
@@ -46,33 +74,49 @@ class Transcript:
         kept = 1 + (run.payload is not None and frame.opener is None)
         while len(current) > kept + 1 and sum(map(len, current)) > room:
             del current[kept]
-        found = [message for group in current for message in group]
+        found = _joined(current)
         if frame.opener:
             return [*_system(agent), *found]
-        messages, opening = self.earlier(run, room - len(found)), _system(agent)
+        messages, opening = self._window(run, room).newest(room - len(found)), _system(agent)
         if summary := self.thread.summary:
             opening.append(Message("user", f"A summary of our conversation so far:\n{summary}"))
         messages[:0] = opening
         messages += found
         return messages
 
-    def earlier(self, current: Run, room: float) -> list[Message]:
+    def earlier(self, current: Run, room: float) -> list[list[Message]]:
         """The newest whole runs that fit, and that no summary covers."""
-        kept, model, summarised = [], self.model, self.thread.summarised
+        kept = []
         for run in reversed(self.thread.shown):
-            if run.order <= summarised:
+            if run.order <= self.thread.summarised:
                 break
             if run is not current:
-                known = run.rendered
-                messages = known[1] if known and known[0] == model else self._whole(run)
+                messages = self._whole(run)
                 if (room := room - len(messages)) < 0:
                     break
                 kept.append(messages)
-        return list(itertools.chain.from_iterable(reversed(kept)))
+        return [*reversed(kept)]
+
+    def _window(self, current: Run, most: int) -> _Window:
+        """`earlier`, brought up to date from the last time and not made anew."""
+        thread, shown = self.thread, self.thread.shown
+        if not shown or shown[-1] is not current:
+            return _Window(None, self.earlier(current, most))
+        key = self.model, most, thread.summarised
+        window: _Window | None = thread.window
+        if window is None or window.key != key:
+            window = thread.window = _Window(key, self.earlier(current, most))
+        else:
+            for run in shown[window.reached : -1]:
+                window.add(self._whole(run), most)
+        window.reached = len(shown) - 1
+        return window
 
     def _whole(self, run: Run) -> list[Message]:
+        if run.rendered and run.rendered[0] == self.model:
+            return run.rendered[1]
         frame = run.frames[0]
-        found = [message for group in self._groups(frame) for message in group]
+        found = _joined(self._groups(frame))
         if found and found[0].role != "user":
             found.insert(0, Message("user", "(The application made a call itself.)"))
         if found and (frame.said is None or run.stopped):
@@ -101,7 +145,7 @@ class Transcript:
                 yield [Message("user", said.text)]
             elif said.text or said.calls:
                 calls = [
-                    Call(safe_name(call.tool), plain(call.proposed), id=call.id)
+                    Call(safe_name(call.tool), copied(call.proposed), id=call.id)
                     for call in said.calls
                 ]
                 opaque = said.opaque if said.model == self.model else None
@@ -114,13 +158,13 @@ class Transcript:
         call = asked
         while call.replacement:
             call = call.replacement
-        edited = f"The person edited the arguments to {to_json(call.arguments)}.\n" * (
-            call is not asked
-        )
+        text = self.told(call)
+        if call is not asked:
+            text = f"The person edited the arguments to {to_json(call.arguments)}.\n{text}"
         wrong = call.status in ("refused", "failed")
         return Message(
             "tool",
-            edited + self.told(call),
+            text,
             call_id=asked.id,
             tool=safe_name(asked.tool),
             is_error=wrong,
@@ -138,7 +182,7 @@ class Transcript:
             )
         if call.withheld is True:
             return "The call succeeded. Its result is confidential."
-        result = views.visible(call)
+        result = views.visible(call) if call.withheld else call.result
         return "The call succeeded." if result in (None, "") else self._cut(as_text(result))
 
     def _cut(self, text: str) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import threading
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from stalwart_agents.plugin import Composed, Draft, Setup, replace
@@ -14,7 +15,6 @@ from ._wording import Wording
 
 if TYPE_CHECKING:
     from ._check import Check
-    from ._verbs import Verbs
 
 
 class ModelComposer:
@@ -48,18 +48,19 @@ class ModelComposer:
         return draft.said is not None
 
     def _check(self, draft: Draft) -> Check:
-        from ._check import Check  # an agent with no model never pays for its patterns
-
         last: tuple[Draft, Check] | None = vars(self._stream).pop("last", None)
         if last and _goes_on(last[0], draft):
             return last[1]
-        return Check(self._setup, self._wording, self._verbs, draft)
+        return self._new_check(draft)
 
     @functools.cached_property
-    def _verbs(self) -> Verbs:
+    def _new_check(self) -> Callable[[Draft], Check]:
+        # An agent with no model never pays for their patterns.
+        from ._check import Check
         from ._verbs import Verbs
 
-        return Verbs(self._setup.catalogue.tools.values())
+        verbs = Verbs(self._setup.catalogue.tools.values())
+        return functools.partial(Check, self._setup, self._wording, verbs)
 
 
 class TemplateComposer(ModelComposer):

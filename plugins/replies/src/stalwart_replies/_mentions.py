@@ -91,7 +91,8 @@ def mentions(text: str, language: str | None) -> list[Mention]:
     rest, found = fold(text), []
     if mark := _LIST_MARK.match(rest) if language and len(rest) > 4 else None:
         rest = "\0" * mark.end() + rest[mark.end() :]
-    clues = _clues(rest)
+    if _EVERY_CLUE.isdisjoint(clues := _clues(rest)):
+        return []
     for finder, needs in _FINDERS:
         if not needs.isdisjoint(clues) and (new := list(finder(text, rest, language))):
             found += new
