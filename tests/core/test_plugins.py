@@ -225,6 +225,7 @@ def test_an_agent_in_memory_imports_no_heavy_library():
         "langgraph",
         "opentelemetry",
         "numpy",
+        "importlib.metadata",
     }
     assert "stalwart_agents" in loaded
     assert heavy.isdisjoint(loaded)

@@ -1,7 +1,7 @@
 """The classes that the core's values are made of.
 
 They are msgspec structs, which cost next to nothing to define: attrs compiles each class's methods
-at import, and that took a quarter of a process's start.
+at import, which would be a quarter of a process's start.
 """
 
 from __future__ import annotations

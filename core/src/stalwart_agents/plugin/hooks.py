@@ -67,7 +67,7 @@ class Hooks(Protocol):
 
     @hookspec
     def stalwart_sections(self) -> Mapping[str, Callable[[], Any]]:
-        """Top-level keys that a plugin owns. The factory gives the attrs class to read one into."""
+        """Top-level keys that a plugin owns. The factory gives the class to read one into."""
 
     @hookspec
     def stalwart_commands(self) -> Mapping[str, Callable[[], Any]]:
