@@ -56,6 +56,17 @@ def test_an_item_is_not_quoted_without_the_words_that_forbid_it(sources):
 
 
 @pytest.mark.parametrize(
+    ("question", "quoted"), [("parking permits", "{0}"), ("parking or lockers", "- {0}\n- {1}")]
+)
+def test_items_are_a_list_only_when_there_are_two(sources, question, quoted):
+    long = "are given out at the front desk, on any working day, to anyone who shows a badge."
+    items = [f"{thing} {long}" for thing in ("Parking permits", "Lockers", "Meal tickets")]
+    sources.write("a.md", "# Office\n\n" + "".join(f"- {item}\n" for item in items))
+    sources.build()
+    assert sources.cited(question)[0] == quoted.format(*items)
+
+
+@pytest.mark.parametrize(
     "words", ["transação transacao TRANSAÇÕES transacoes", "cartão cartoes", "item itens"]
 )
 def test_portuguese_forms_meet_with_and_without_accents(words):

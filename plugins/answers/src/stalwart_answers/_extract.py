@@ -39,7 +39,7 @@ _KINDS = [
         (_DENIAL, _DENIAL),
     ]
 ]
-_LEAD_IN = re.compile(r":\n")
+_LEAD_IN, _ITEM = re.compile(r":\n"), re.compile("^- ", re.MULTILINE)
 #: A sentence, as the rank of its passage and its position there.
 _Spot = tuple[int, int]
 
@@ -96,8 +96,12 @@ def _second(first: _Spot, worth: dict[_Spot, float], hits: Sequence[Hit]) -> _Sp
 
 def joined(quotes: Sequence[Quote]) -> str:
     """On one line, unless that would make a row or a list run into its neighbour."""
-    prose = all(re.search(r"[.!?][\"'”’)]?$", quote.text) for quote in quotes)
-    return (" " if prose else "\n").join(quote.text for quote in quotes)
+    lines = "\n".join(quote.text for quote in quotes)
+    if len(_ITEM.findall(lines)) > 1 or ":\n- " in lines:
+        return lines
+    texts = [quote.text.removeprefix("- ") for quote in quotes]  # one item alone is no list
+    prose = all(re.search(r"[.!?][\"'”’)]?$", text) for text in texts)
+    return (" " if prose else "\n").join(texts)
 
 
 def with_sources(quotes: Sequence[Quote], language: str) -> str:
